@@ -1,0 +1,137 @@
+//! Finds the cells that the native stack and the registers might refer to.
+
+use crate::cell::FIRST_KIND;
+use crate::heap::Heap;
+use crate::region::State;
+
+/// The callee-saved registers. Callers have already spilled any others that they need.
+#[inline(always)]
+fn saved_registers() -> [usize; 20] {
+    let mut registers = [0; 20];
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: writes six words of `registers`, and nothing else.
+    unsafe {
+        std::arch::asm!(
+            "mov [rax], rbx", "mov [rax + 8], rbp", "mov [rax + 16], r12",
+            "mov [rax + 24], r13", "mov [rax + 32], r14", "mov [rax + 40], r15",
+            in("rax") registers.as_mut_ptr(),
+            options(nostack, preserves_flags),
+        );
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: writes the twenty words of `registers`, and nothing else.
+    unsafe {
+        std::arch::asm!(
+            "stp x19, x20, [x0]", "stp x21, x22, [x0, 16]", "stp x23, x24, [x0, 32]", "stp x25, x26, [x0, 48]",
+            "stp x27, x28, [x0, 64]", "stp x29, x30, [x0, 80]",
+            "stp d8, d9, [x0, 96]", "stp d10, d11, [x0, 112]", "stp d12, d13, [x0, 128]", "stp d14, d15, [x0, 144]",
+            in("x0") registers.as_mut_ptr(),
+            options(nostack, preserves_flags),
+        );
+    }
+    registers
+}
+
+/// Reads a word that Rust may consider uninitialized, or borrowed by someone else.
+///
+/// # Safety
+/// `address` must be aligned and mapped.
+#[inline(always)]
+unsafe fn peek(address: usize) -> usize {
+    let word;
+    // SAFETY: one load, from an address that the caller vouches for.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("mov {}, [{}]", lateout(reg) word, in(reg) address, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("ldr {}, [{}]", lateout(reg) word, in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    word
+}
+
+/// Calls `action` with the lowest address of a stack that holds every register of its callers.
+#[inline(never)]
+pub(crate) fn with_registers_on_stack(action: &mut dyn FnMut(usize)) {
+    let registers = saved_registers();
+    // A register that this function has reused was saved by its prologue, above its locals.
+    action(registers.as_ptr().expose_provenance());
+    std::hint::black_box(&registers);
+}
+
+impl Heap {
+    /// The cells, in order, that some word of the stack from `stack_top` up points into or just past.
+    #[inline(never)]
+    pub(crate) fn cells_on_stack(&mut self, stack_top: usize, include_old: bool) -> Vec<u32> {
+        let young = self.young_start..self.young.region.frontier();
+        let old = self.old.region.start..if include_old { self.old.region.frontier() } else { 0 };
+        let mut candidates = Vec::new();
+        let mut consider = |offset: u32| {
+            for offset in [offset.wrapping_sub(1), offset] {
+                if young.contains(&offset) || old.contains(&offset) {
+                    candidates.push(offset);
+                }
+            }
+        };
+        for address in (stack_top..self.stack_end(stack_top)).step_by(size_of::<usize>()) {
+            // SAFETY: the address is aligned, and between a live frame and the end of its stack.
+            let word = unsafe { peek(address) };
+            consider(word as u32);
+            consider((word >> 32) as u32);
+            if let Ok(offset) = u32::try_from(word.wrapping_sub(self.base().addr())) {
+                consider(offset);
+            }
+        }
+        candidates.sort_unstable();
+        self.cells_containing(&candidates)
+    }
+
+    fn stack_end(&self, stack_top: usize) -> usize {
+        let thread = crate::native_stack_bounds();
+        match self.stack_base {
+            // A coroutine's stack, whose extent only its owner knows.
+            Some(base) if !thread.contains(&stack_top) => base,
+            // A base left by another thread, or by a frame that has returned, is ignored.
+            Some(base) if (stack_top..thread.end).contains(&base) => base + 1,
+            _ => {
+                assert!(thread.contains(&stack_top), "a stack that is not the thread's needs `set_stack_base`");
+                thread.end
+            }
+        }
+    }
+
+    /// Walks each page once, as far as its last candidate. `offsets` is sorted.
+    fn cells_containing(&mut self, offsets: &[u32]) -> Vec<u32> {
+        let mut cells = Vec::new();
+        // The cell or gap that the walk has reached.
+        let (mut start, mut end) = (0, 0);
+        for &offset in offsets {
+            if offset < end {
+                continue;
+            }
+            let region = if offset >= self.young_start { &self.young.region } else { &self.old.region };
+            let run = region.run_start(offset);
+            match region.page(offset).state {
+                State::Free => continue,
+                State::Large | State::Tail => {
+                    (start, end) = (run, run + self.cage.span(run, self.layouts));
+                    if offset >= end {
+                        continue;
+                    }
+                }
+                state => {
+                    if state == State::Unswept {
+                        self.old.make_walkable(run);
+                    }
+                    end = end.max(run);
+                    while end <= offset {
+                        (start, end) = (end, end + self.cage.span(end, self.layouts));
+                    }
+                }
+            }
+            if self.cage.kind(start) >= FIRST_KIND {
+                cells.push(start);
+            }
+        }
+        cells
+    }
+}

@@ -1,0 +1,183 @@
+//! Heap images: the bytes of the start of a cage, mapped copy-on-write with no deserialization.
+//!
+//! ```text
+//! | 4096 zeroes | mutable cells | padding | read-only cells | roots | trailer |
+//! ```
+//!
+//! An image is trusted like code: only its framing is checked.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hasher};
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use crate::cage::{Bitmap, Cage};
+use crate::cell::{CLEARED_EPHEMERON, FIRST_OFFSET, RAW_BIT, Ref, STRONG_BIT, value_ref};
+use crate::heap::Heap;
+use crate::mark::Marker;
+use crate::os::{self, Reservation};
+use crate::trace::{SlotVisitor, each_word, trace};
+
+/// The alignment that lets [`Image::from_static`] map its bytes straight from the executable.
+pub const IMAGE_ALIGNMENT: usize = 4096;
+
+const MAGIC: &[u8; 8] = b"SBHEAP01";
+/// The end of the cells and the number of roots, as `u32`s; a digest of all that precedes it; `MAGIC`.
+const TRAILER_SIZE: usize = 24;
+const MAX_IMAGE_END: u32 = 2 << 30;
+
+/// An image that any number of heaps can start from.
+pub struct Image {
+    file: File,
+    file_offset: u64,
+    end: u32,
+    roots: Vec<Ref>,
+}
+
+impl Image {
+    /// Uses bytes embedded in the executable, without copying them if they are aligned to [`IMAGE_ALIGNMENT`].
+    pub fn from_static(bytes: &'static [u8]) -> io::Result<Image> {
+        let (end, roots) = parse(bytes)?;
+        // The file at that path may have been replaced since it was loaded; the trailer's digest tells.
+        let holds_image = |(file, offset): &(File, u64)| {
+            let mut trailer = [0; TRAILER_SIZE];
+            offset.is_multiple_of(os::page_size() as u64)
+                && file.read_exact_at(&mut trailer, offset + (bytes.len() - TRAILER_SIZE) as u64).is_ok()
+                && bytes.ends_with(&trailer)
+        };
+        match os::backing_file(bytes).filter(holds_image) {
+            Some((file, file_offset)) => Ok(Image { file, file_offset, end, roots }),
+            None => Image::from_bytes(bytes),
+        }
+    }
+
+    /// Copies the output of [`Heap::write_image`].
+    pub fn from_bytes(bytes: &[u8]) -> io::Result<Image> {
+        let (end, roots) = parse(bytes)?;
+        Ok(Image { file: os::memory_file(bytes)?, file_offset: 0, end, roots })
+    }
+
+    /// The roots given to [`Heap::write_image`], in order, at their offsets in the image.
+    pub fn roots(&self) -> &[Ref] {
+        &self.roots
+    }
+
+    pub(crate) fn end(&self) -> u32 {
+        self.end
+    }
+
+    pub(crate) fn map_into(&self, memory: &mut Reservation) -> io::Result<()> {
+        memory.map_file(&self.file, self.file_offset, self.end as usize)
+    }
+}
+
+fn parse(bytes: &[u8]) -> io::Result<(u32, Vec<Ref>)> {
+    let framing = || {
+        let (body, trailer) = bytes.split_last_chunk::<TRAILER_SIZE>().filter(|_| bytes.ends_with(MAGIC))?;
+        let fields = trailer.as_chunks().0;
+        let (end, root_count) = (u32::from_le_bytes(fields[0]), u32::from_le_bytes(fields[1]));
+        let roots = body.get(end as usize..)?;
+        if !(FIRST_OFFSET..=MAX_IMAGE_END).contains(&end) || roots.len() != root_count as usize * 4 {
+            return None;
+        }
+        let root = |word: &[u8; 4]| Ref::new(u32::from_le_bytes(*word)).filter(|root| root.offset() < end);
+        Some((end, roots.as_chunks().0.iter().map(root).collect::<Option<_>>()?))
+    };
+    framing().ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "not a heap image"))
+}
+
+/// Rewrites the slots of copied cells. A target with no new offset is dead.
+struct Relocator<'a> {
+    image: Cage,
+    new_offsets: &'a HashMap<u32, u32>,
+}
+
+impl SlotVisitor for Relocator<'_> {
+    fn value(&mut self, slot: u32) {
+        let value = self.image.read(slot);
+        if let Some(target) = value_ref(value) {
+            self.image.write(slot, value >> 32 << 32 | u64::from(self.new_offsets[&target.offset()]));
+        }
+    }
+
+    fn strong(&mut self, slot: u32) {
+        let word: u32 = self.image.read(slot);
+        if word >= FIRST_OFFSET && word & RAW_BIT == 0 {
+            self.image
+                .write(slot, self.new_offsets.get(&(word & !STRONG_BIT)).map_or(0, |new| new | word & STRONG_BIT));
+        }
+    }
+
+    fn ephemerons(&mut self, start: u32, end: u32) {
+        each_word::<16>(start, end, |entry| {
+            if value_ref(self.image.read(entry)).is_some_and(|key| !self.new_offsets.contains_key(&key.offset())) {
+                self.image.write(entry, [CLEARED_EPHEMERON; 2]);
+            } else {
+                self.value(entry);
+                self.value(entry + 8);
+            }
+        });
+    }
+}
+
+impl Heap {
+    /// Copies the cells that are strongly reachable from `roots` into an image, and calls `fix_up` on each copy once
+    /// its references are relocated. External data is not included. The heap is unchanged.
+    pub fn write_image(&mut self, roots: &[Ref], fix_up: &mut dyn FnMut(&mut [u8])) -> Vec<u8> {
+        let (cage, layouts) = (self.cage, self.layouts);
+        let layout = |cell| &layouts[usize::from(cage.kind(cell))];
+        let cells = self.reachable_cells(roots);
+
+        let mut bytes = Vec::new();
+        let mut new_offsets = HashMap::with_capacity(cells.len());
+        for read_only in [false, true] {
+            bytes.resize(bytes.len().max(1).next_multiple_of(FIRST_OFFSET as usize), 0);
+            for &cell in cells.iter().filter(|&&cell| layout(cell).read_only == read_only) {
+                new_offsets.insert(cell, bytes.len() as u32);
+                let size = cage.cell_size(cell, layout(cell)) as usize;
+                // SAFETY: the cell is live, and nothing writes to the cage while the heap is borrowed.
+                bytes.extend_from_slice(unsafe { std::slice::from_raw_parts(cage.at(cell), size) });
+            }
+        }
+        for &cell in &cells {
+            let (image, copy) = (Cage(bytes.as_mut_ptr()), new_offsets[&cell]);
+            trace(image, copy, layout(cell), &mut Relocator { image, new_offsets: &new_offsets });
+            fix_up(&mut bytes[copy as usize..][..cage.cell_size(cell, layout(cell)) as usize]);
+        }
+
+        let end = bytes.len() as u32;
+        bytes.extend(roots.iter().flat_map(|root| new_offsets[&root.offset()].to_le_bytes()));
+        bytes.extend(end.to_le_bytes());
+        bytes.extend((roots.len() as u32).to_le_bytes());
+        let mut digest = DefaultHasher::new();
+        digest.write(&bytes);
+        bytes.extend(digest.finish().to_le_bytes());
+        bytes.extend(MAGIC);
+        bytes
+    }
+
+    /// In address order, which keeps cells that were made together on the same page.
+    fn reachable_cells(&mut self, roots: &[Ref]) -> Vec<u32> {
+        let end = self.young.region.frontier();
+        // The heap's own mark bits still guide lazy sweeping.
+        let mut words = vec![0u64; Bitmap::size_for(end as usize) / 8];
+        let marks = Bitmap(words.as_mut_ptr());
+        let mut marker = Marker::new(self.cage, self.layouts, marks, FIRST_OFFSET, &mut self.work);
+        roots.iter().for_each(|root| marker.mark(root.offset()));
+        marker.finish();
+
+        let mut cells = Vec::new();
+        for (mut cursor, end) in [(FIRST_OFFSET, self.old.region.frontier()), (self.young_start, end)] {
+            loop {
+                cursor = marks.find(cursor, end, true);
+                if cursor == end {
+                    break;
+                }
+                cells.push(cursor);
+                cursor += self.cage.span(cursor, self.layouts);
+            }
+        }
+        cells
+    }
+}

@@ -1,0 +1,50 @@
+//! A position-independent, generational, garbage-collected heap. It knows nothing of JavaScript: a table of
+//! [`Layout`]s tells it how big each kind of cell is and where its references are.
+//!
+//! Each [`Heap`] reserves one range of addresses, its cage, and a [`Ref`] is an offset into it:
+//!
+//! ```text
+//! 0      4096    image_end                      young_start
+//! | zero | image | old, fixed and large pages … | nursery, intermediate and young large pages … |
+//! ```
+//!
+//! # What the user of a heap owes
+//!
+//! The collector trusts the cells it reads, so whoever writes through [`Heap::base`] upholds these:
+//!
+//! - A new cell gets its kind (byte 0) and, if variable in size, its count (offset 4) before the next allocation or
+//!   collection. Its size never changes afterwards, though its kind may.
+//! - Every reference in a cell or a root names the start of a cell of this heap.
+//! - Storing a reference is followed by [`Heap::write_barrier`], unless the holder [`is_young`](Heap::is_young).
+//! - A reference that outlives a collection is in a cell, in a root, or on the native stack.
+//!
+//! # Invariants
+//!
+//! - Allocation never collects, and returns zeroed memory.
+//! - Marking and copying use work lists, never recursion.
+//! - A cell seen on the native stack does not move in that collection. Fixed and image cells never move.
+//! - The collector's own state is in side tables, so it writes to an image page only to update a slot that the user
+//!   has already written.
+//! - Every old or image slot that refers to a young cell is covered by the remembered set.
+
+mod allocate;
+mod barrier;
+mod cage;
+mod cell;
+mod collect;
+mod conservative;
+mod external;
+mod heap;
+mod image;
+mod mark;
+mod old;
+mod os;
+mod region;
+mod scavenge;
+mod trace;
+mod young;
+
+pub use cell::{CLEARED_EPHEMERON, FIRST_KIND, Items, Layout, MAX_SMALL_SIZE, Ref, value_ref};
+pub use heap::{Collection, Config, Heap, RootVisitor, Space, Statistics};
+pub use image::{IMAGE_ALIGNMENT, Image};
+pub use os::native_stack_bounds;

@@ -1,0 +1,188 @@
+//! Hands out runs of pages from one part of the cage.
+
+use crate::cage::Cage;
+use crate::os;
+
+pub(crate) const PAGE: u32 = 32 << 10;
+
+#[inline(always)]
+pub(crate) fn page_of(offset: u32) -> u32 {
+    offset & !(PAGE - 1)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum State {
+    /// Young cells that have not been through a scavenge.
+    Nursery,
+    /// Young cells that the next scavenge promotes.
+    Intermediate,
+    /// Receives the copies made by the current scavenge.
+    Survivor,
+    /// Old cells, with every gap labelled.
+    Swept,
+    /// Old cells, where only the mark bits tell the living from the dead.
+    Unswept,
+    /// The first page of a large cell.
+    Large,
+    /// A later page of a large cell.
+    Tail,
+    Free,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Page {
+    pub state: State,
+    /// Holds a cell that the current scavenge must leave in place.
+    pub has_pins: bool,
+    /// A young large cell that has been through a scavenge.
+    pub aged: bool,
+    /// May hold something other than zeroes.
+    dirty: bool,
+    /// For a `Tail`, the offset of its cell. Otherwise the number of pages in the run.
+    link: u32,
+}
+
+pub(crate) struct Region {
+    cage: Cage,
+    pub start: u32,
+    end: u32,
+    /// From here up the region is worth backing with huge pages. Below, small isolates stay small.
+    huge_start: u32,
+    /// One entry for each page below the frontier.
+    pages: Vec<Page>,
+    /// Bit `i` is set when `pages[i]` is free.
+    free: Vec<u64>,
+    /// No word of `free` below this one has a bit set.
+    first_free_word: usize,
+    used_pages: usize,
+}
+
+impl Region {
+    pub fn new(cage: Cage, start: u32, end: u32) -> Region {
+        let huge_start = (start + 1).next_multiple_of(os::HUGE_PAGE as u32);
+        Region { cage, start, end, huge_start, pages: Vec::new(), free: Vec::new(), first_free_word: 0, used_pages: 0 }
+    }
+
+    /// No page from here up has ever been used.
+    pub fn frontier(&self) -> u32 {
+        self.offset(self.pages.len())
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.used_pages * PAGE as usize
+    }
+
+    fn offset(&self, index: usize) -> u32 {
+        self.start + index as u32 * PAGE
+    }
+
+    #[inline(always)]
+    fn index(&self, offset: u32) -> usize {
+        ((offset - self.start) / PAGE) as usize
+    }
+
+    #[inline(always)]
+    pub fn page(&self, offset: u32) -> &Page {
+        &self.pages[self.index(offset)]
+    }
+
+    pub fn page_mut(&mut self, offset: u32) -> &mut Page {
+        let index = self.index(offset);
+        &mut self.pages[index]
+    }
+
+    /// The start of the run of pages that holds `offset`.
+    pub fn run_start(&self, offset: u32) -> u32 {
+        let page = self.page(offset);
+        if page.state == State::Tail { page.link } else { page_of(offset) }
+    }
+
+    pub fn run_size(&self, start: u32) -> u32 {
+        self.page(start).link * PAGE
+    }
+
+    /// Takes the lowest run of pages that holds `size` bytes, and zeroes those bytes if asked.
+    pub fn take(&mut self, size: u32, state: State, zeroed: bool) -> Option<u32> {
+        let count = size.div_ceil(PAGE) as usize;
+        let first = self.find_run(count);
+        if first + count > self.pages.len() {
+            self.advance_frontier(first + count)?;
+        }
+        let start = self.offset(first);
+        for index in first..first + count {
+            let offset = self.offset(index);
+            if zeroed && self.pages[index].dirty {
+                self.cage.fill(offset, PAGE.min(start + size - offset), 0);
+            }
+            let (state, link) = if index == first { (state, count as u32) } else { (State::Tail, start) };
+            self.pages[index] = Page { state, has_pins: false, aged: false, dirty: true, link };
+            self.free[index / 64] &= !(1 << (index % 64));
+        }
+        self.used_pages += count;
+        Some(start)
+    }
+
+    /// The first index that begins `count` free pages, counting those beyond the frontier.
+    fn find_run(&mut self, count: usize) -> usize {
+        while self.free.get(self.first_free_word) == Some(&0) {
+            self.first_free_word += 1;
+        }
+        let mut first = self.first_free_word * 64;
+        let mut index = first;
+        while index < self.pages.len() && index - first < count {
+            let rest = self.free[index / 64] >> (index % 64);
+            if rest & 1 == 1 {
+                index += rest.trailing_ones() as usize;
+            } else {
+                index += (rest.trailing_zeros() as usize).min(64 - index % 64);
+                first = index;
+            }
+        }
+        first.min(self.pages.len())
+    }
+
+    fn advance_frontier(&mut self, page_count: usize) -> Option<()> {
+        if page_count > self.index(self.end) {
+            return None;
+        }
+        if self.frontier() <= self.huge_start && self.offset(page_count) > self.huge_start {
+            os::prefer_huge_pages(self.cage.at(self.huge_start), (self.end - self.huge_start) as usize);
+        }
+        self.pages.resize(page_count, Page { state: State::Free, has_pins: false, aged: false, dirty: false, link: 1 });
+        self.free.resize(page_count.div_ceil(64), 0);
+        Some(())
+    }
+
+    /// Frees the run that begins at `start`.
+    pub fn release(&mut self, start: u32) {
+        let first = self.index(start);
+        let count = self.pages[first].link as usize;
+        for index in first..first + count {
+            self.pages[index].state = State::Free;
+            self.free[index / 64] |= 1 << (index % 64);
+        }
+        self.first_free_word = self.first_free_word.min(first / 64);
+        self.used_pages -= count;
+    }
+
+    /// Returns free pages to the system, except for the lowest `keep` bytes of them, which are the next to be reused.
+    pub fn trim(&mut self, keep: usize) {
+        let mut keep = keep / PAGE as usize;
+        let mut offset = self.start;
+        let is_spare = |page: &Page| page.state == State::Free && page.dirty;
+        for run in self.pages.chunk_by_mut(|a, b| is_spare(a) == is_spare(b)) {
+            offset += run.len() as u32 * PAGE;
+            if !is_spare(&run[0]) {
+                continue;
+            }
+            let kept = keep.min(run.len());
+            keep -= kept;
+            let surplus = &mut run[kept..];
+            let size = surplus.len() as u32 * PAGE;
+            // SAFETY: these pages of the cage are free.
+            if size > 0 && unsafe { os::discard(self.cage.at(offset - size), size as usize) } {
+                surplus.iter_mut().for_each(|page| page.dirty = false);
+            }
+        }
+    }
+}

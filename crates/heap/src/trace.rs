@@ -1,0 +1,74 @@
+//! Finds the slots of a cell from its layout.
+
+use crate::cage::Cage;
+use crate::cell::{Items, Layout};
+
+/// Receives slots, as cage offsets.
+pub(crate) trait SlotVisitor {
+    fn value(&mut self, slot: u32);
+    fn strong(&mut self, slot: u32);
+
+    #[inline(always)]
+    fn weak(&mut self, slot: u32) {
+        self.strong(slot);
+    }
+
+    /// The key and value pairs in `start..end`.
+    #[inline(always)]
+    fn ephemerons(&mut self, start: u32, end: u32) {
+        each_word::<8>(start, end, |slot| self.value(slot));
+    }
+}
+
+#[inline(always)]
+pub(crate) fn each_word<const WIDTH: u32>(mut slot: u32, end: u32, mut visit: impl FnMut(u32)) {
+    while slot + WIDTH <= end {
+        visit(slot);
+        slot += WIDTH;
+    }
+}
+
+#[inline(always)]
+pub(crate) fn trace(cage: Cage, cell: u32, layout: &Layout, visitor: &mut impl SlotVisitor) {
+    trace_within(cage, cell, layout, 0, u32::MAX, visitor);
+}
+
+/// Visits the slots of `cell` that lie in `low..high`. Both bounds are 8-aligned, unless they are outside the cell.
+///
+/// Plain loops, because closures here would keep the visitor from being inlined.
+#[inline(always)]
+pub(crate) fn trace_within(
+    cage: Cage,
+    cell: u32,
+    layout: &Layout,
+    low: u32,
+    high: u32,
+    visitor: &mut impl SlotVisitor,
+) {
+    let mut words = layout.refs | layout.weak_refs;
+    while words != 0 {
+        let (index, slot) = (words.trailing_zeros(), cell + 4 * words.trailing_zeros());
+        words &= words - 1;
+        if low <= slot && slot < high {
+            if layout.weak_refs >> index & 1 == 0 { visitor.strong(slot) } else { visitor.weak(slot) }
+        }
+    }
+
+    let items = cell + u32::from(layout.size);
+    let end = (items + cage.read::<u32>(cell + 4) * u32::from(layout.stride)).min(high);
+    // Values among the fields run on into values among the items, so one loop serves both.
+    let mut slot = if layout.values_from == 0 { items } else { cell + u32::from(layout.values_from) }.max(low);
+    let values_end = if layout.items == Items::Values { end } else { items.min(high) };
+    while slot + 8 <= values_end {
+        visitor.value(slot);
+        slot += 8;
+    }
+
+    let start = items.max(low);
+    match layout.items {
+        Items::Raw | Items::Values => {}
+        Items::Refs => each_word::<4>(start, end, |slot| visitor.strong(slot)),
+        Items::WeakRefs => each_word::<4>(start, end, |slot| visitor.weak(slot)),
+        Items::Ephemerons => visitor.ephemerons(start, end),
+    }
+}

@@ -1,0 +1,183 @@
+//! Mutates a random graph in the heap and in a model of it, and compares the two.
+
+use std::collections::HashMap;
+
+use super::*;
+
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % bound
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Content {
+    Data(u64),
+    Strong(usize),
+    Weak(usize),
+    /// The identities of a key and a value.
+    Ephemeron(usize, usize),
+}
+
+struct World {
+    machine: Machine,
+    random: Random,
+    /// For each identity, what its slots should hold, by offset.
+    model: Vec<HashMap<u32, Content>>,
+}
+
+impl World {
+    fn identity(&self, cell: Ref) -> usize {
+        self.machine.read(cell, 8)
+    }
+
+    fn create(&mut self) -> Ref {
+        let kind = [NODE, NODE, NODE, VALUES, VALUES, REFS, WEAK_REFS, EPHEMERONS, BYTES][self.random.below(9)];
+        let bound = match self.random.below(200) {
+            0 => 12_000,
+            1..10 => 300,
+            _ => 6,
+        };
+        let space = *[Space::Old, Space::Fixed].get(self.random.below(12)).unwrap_or(&Space::Young);
+        let cell = self.machine.allocate(kind, 1 + self.random.below(bound) as u32, space);
+        self.machine.write(cell, 8, self.model.len());
+        self.model.push(HashMap::new());
+        cell
+    }
+
+    fn any_cell(&mut self) -> Ref {
+        let mut cell = self.machine.root(self.random.below(self.machine.roots.len()));
+        for _ in 0..self.random.below(4) {
+            let slots = &self.model[self.identity(cell)];
+            let strong = slots.iter().filter(|(_, content)| matches!(content, Content::Strong(_)));
+            let Some(at) = strong.map(|(&at, _)| at).max() else { break };
+            cell = Ref::new(self.machine.read::<u32>(cell, at) & !2).unwrap();
+        }
+        cell
+    }
+
+    fn store(&mut self, holder: Ref, target: Ref) {
+        let kind: u8 = self.machine.read(holder, 0);
+        let index = self.random.below(self.machine.read::<u32>(holder, 4) as usize) as u32;
+        let item = 16 + index * u32::from(LAYOUTS[usize::from(kind)].stride);
+        let at = if kind == NODE { [16, 20, 24, 32][self.random.below(4)] } else { item };
+        let (id, variant) = (self.identity(target), self.random.below(4));
+        let content = match (kind, at) {
+            (BYTES, _) => return,
+            (EPHEMERONS, _) => {
+                let key = self.any_cell();
+                self.machine.store_value(holder, at, key);
+                self.machine.store_value(holder, at + 8, target);
+                Content::Ephemeron(self.identity(key), id)
+            }
+            // A number whose low half looks like a reference.
+            (VALUES, _) | (NODE, 24..) if variant == 0 => {
+                let number = 0x4000 << 48 | tagged(target);
+                self.machine.write(holder, at, number);
+                Content::Data(number)
+            }
+            (VALUES, _) | (NODE, 24..) => {
+                self.machine.store_value(holder, at, target);
+                Content::Strong(id)
+            }
+            _ if variant == 0 => {
+                self.machine.write(holder, at, target.offset() | 1);
+                Content::Data(u64::from(target.offset() | 1))
+            }
+            (WEAK_REFS, _) | (NODE, 20) => {
+                self.machine.store_ref(holder, at, target, if variant == 1 { 2 } else { 0 });
+                if variant == 1 { Content::Strong(id) } else { Content::Weak(id) }
+            }
+            _ => {
+                self.machine.store_ref(holder, at, target, 0);
+                Content::Strong(id)
+            }
+        };
+        let holder = self.identity(holder);
+        self.model[holder].insert(at, content);
+    }
+
+    /// Follows weak slots too: one may be cleared only if its target is not reachable.
+    fn verify(&self) {
+        let mut seen = HashMap::new();
+        let mut strong = std::collections::HashSet::new();
+        let mut cleared = Vec::new();
+        let roots = (0..self.machine.roots.len()).map(|index| self.machine.root(index));
+        let mut work: Vec<_> = roots.map(|cell| (cell, self.identity(cell), true)).collect();
+        while let Some((cell, id, is_strong)) = work.pop() {
+            assert_eq!(self.identity(cell), id);
+            let previous = seen.insert(id, cell);
+            assert!(previous.is_none_or(|previous| previous == cell), "a cell was duplicated");
+            if !(is_strong && strong.insert(id)) && previous.is_some() {
+                continue;
+            }
+            for (&at, &content) in &self.model[id] {
+                let word: u32 = self.machine.read(cell, at);
+                match content {
+                    Content::Data(data) => assert_eq!(word, data as u32),
+                    Content::Strong(id) => work.push((Ref::new(word & !2).unwrap(), id, is_strong)),
+                    Content::Weak(id) if word == 0 => cleared.push(id),
+                    Content::Weak(id) => work.push((Ref::new(word).unwrap(), id, false)),
+                    Content::Ephemeron(key, _) if word == 1 => cleared.push(key),
+                    Content::Ephemeron(key, value) => {
+                        work.push((value_ref(self.machine.read(cell, at)).unwrap(), key, false));
+                        work.push((value_ref(self.machine.read(cell, at + 8)).unwrap(), value, false));
+                    }
+                }
+            }
+        }
+        assert!(cleared.iter().all(|id| !strong.contains(id)), "a reference to a live cell was cleared");
+    }
+
+    fn churn(&mut self, steps: usize) {
+        for step in 0..steps {
+            // Only the native stack holds `holder` across the allocation.
+            let holder = self.any_cell();
+            let target = if self.random.below(4) == 0 { self.any_cell() } else { self.create() };
+            self.store(holder, target);
+            if self.random.below(16) == 0 {
+                let index = self.random.below(self.machine.roots.len());
+                self.machine.roots[index] = tagged(target);
+            }
+            match self.random.below(3000) {
+                0 => self.machine.collect(Collection::Major),
+                1..4 => self.machine.collect(Collection::Minor),
+                _ => {}
+            }
+            if step % 1000 == 0 {
+                self.verify();
+            }
+        }
+        self.verify();
+    }
+}
+
+/// Runs three heaps in turn, each started from an image of the one before.
+fn run(seed: u64, config: &Config, steps: usize) {
+    let mut world = World { machine: Machine::new(config.clone(), None), random: Random(seed), model: Vec::new() };
+    for _ in 0..200 {
+        let cell = world.create();
+        world.machine.roots.push(tagged(cell));
+    }
+    for _ in 0..3 {
+        world.churn(steps);
+        let roots: Vec<_> = world.machine.roots.iter().filter_map(|&root| value_ref(root)).collect();
+        let image = Image::from_bytes(&world.machine.heap.write_image(&roots, &mut |_| {})).unwrap();
+        world.machine = Machine::new(config.clone(), Some(&image));
+    }
+}
+
+#[test]
+fn random_graphs_match_the_model() {
+    for (seed, max_semi_space) in [(1, 64 << 10), (2, 512 << 10), (3, 16 << 20)] {
+        run(seed, &Config { max_semi_space, ..Config::default() }, 25_000);
+    }
+}
+
+#[test]
+fn random_graphs_match_the_model_under_stress() {
+    run(4, &Config { stress: true, ..Config::default() }, 4000);
+}
