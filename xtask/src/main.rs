@@ -1,0 +1,26 @@
+//! Development tasks, run as `cargo xtask TASK`.
+//!
+//! Invariant: depends on no engine crate. It drives the built command, so it works while the engine does not compile.
+
+mod test262;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+fn repository_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+}
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args().skip(1);
+    let outcome = match arguments.next().as_deref() {
+        Some("test262") => test262::main(arguments),
+        _ => Err(test262::USAGE.into()),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::from(2)
+    })
+}

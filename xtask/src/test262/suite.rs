@@ -1,0 +1,98 @@
+//! Finds the suite's files.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Result, repository_root};
+
+const DEFAULT_PREFIXES: [&str; 3] = ["annexB/", "built-ins/", "language/"];
+/// Run only when a filter names it.
+const OPT_IN_PREFIX: &str = "built-ins/Temporal";
+
+pub struct Suite {
+    root: PathBuf,
+}
+
+impl Suite {
+    pub fn open(path: &Path) -> Result<Suite> {
+        let directory = if path.is_file() { unpack(path)? } else { path.to_owned() };
+        let is_root = |path: &PathBuf| path.join("harness").is_dir() && path.join("test").is_dir();
+        // An archive wraps the suite in one more directory.
+        let children = fs::read_dir(&directory).into_iter().flatten().flatten().map(|entry| entry.path());
+        let root = std::iter::once(directory).chain(children).find(is_root);
+        Ok(Suite { root: root.ok_or_else(|| format!("{} does not hold test262", path.display()))? })
+    }
+
+    pub fn test(&self, name: &str) -> Result<String> {
+        self.read("test", name)
+    }
+
+    pub fn harness(&self, name: &str) -> Result<String> {
+        self.read("harness", name)
+    }
+
+    fn read(&self, directory: &str, name: &str) -> Result<String> {
+        let path = self.root.join(directory).join(name);
+        fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()).into())
+    }
+
+    /// The sorted names, relative to the test directory, of the tests to run.
+    pub fn select(&self, filters: &[String], sample: Option<NonZeroUsize>) -> Result<Vec<String>> {
+        let prefixes =
+            if filters.is_empty() { DEFAULT_PREFIXES.to_vec() } else { filters.iter().map(String::as_str).collect() };
+        let mut tests = Vec::new();
+        for prefix in prefixes {
+            let before = tests.len();
+            self.walk("", prefix, &mut tests)?;
+            if tests.len() == before && !filters.is_empty() {
+                return Err(format!("no test starts with {prefix}").into());
+            }
+        }
+        tests.sort_unstable();
+        tests.dedup();
+        match sample.map(NonZeroUsize::get) {
+            Some(count) if count < tests.len() => {
+                Ok((0..count).map(|index| tests[index * tests.len() / count].clone()).collect())
+            }
+            _ => Ok(tests),
+        }
+    }
+
+    fn walk(&self, directory: &str, prefix: &str, tests: &mut Vec<String>) -> Result<()> {
+        for entry in fs::read_dir(self.root.join("test").join(directory))? {
+            let entry = entry?;
+            let name = format!("{directory}{}", entry.file_name().display());
+            if name == OPT_IN_PREFIX && !prefix.starts_with(OPT_IN_PREFIX) {
+                continue;
+            }
+            if entry.file_type()?.is_dir() {
+                if name.starts_with(prefix) || prefix.starts_with(&name) {
+                    self.walk(&format!("{name}/"), prefix, tests)?;
+                }
+            } else if name.starts_with(prefix) && name.ends_with(".js") && !name.contains("_FIXTURE") {
+                tests.push(name);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Unpacks an archive under `target/`, unless that has been done.
+fn unpack(archive: &Path) -> Result<PathBuf> {
+    let name = archive.file_name().and_then(|name| name.to_str()?.strip_suffix(".tar.xz"));
+    let name = name.ok_or_else(|| format!("{} is not a directory or a .tar.xz archive", archive.display()))?;
+    let destination = repository_root().join("target").join(name);
+    if !destination.exists() {
+        // Renaming at the end keeps an interrupted run from leaving half a suite.
+        let partial = destination.with_added_extension(format!("partial-{}", std::process::id()));
+        fs::create_dir_all(&partial)?;
+        if !Command::new("tar").arg("-xJf").arg(archive).arg("-C").arg(&partial).status()?.success() {
+            fs::remove_dir_all(&partial)?;
+            return Err(format!("cannot unpack {}", archive.display()).into());
+        }
+        fs::rename(&partial, &destination)?;
+    }
+    Ok(destination)
+}
