@@ -110,7 +110,8 @@ bytecodes! {
     ToString { dst: Out, src: In }
     ToObject { dst: Out, src: In }
     /// Converts only an object; a primitive stays as it is, since converting it later has no side effect.
-    ToPropertyKey { dst: Out, src: In }
+    /// If `object` is nullish it only copies, so that the access which follows throws first.
+    ToPropertyKey { dst: Out, src: In, object: In }
     /// Joins `count` primitives as strings, for a template. An operand that may be an object takes `ToString` first.
     Concat { dst: Out, first: Regs, count: u16 }
 
