@@ -62,6 +62,12 @@ macro_rules! bytecodes {
                 (instr, at)
             }
 
+            pub fn opcode(self) -> Opcode {
+                match self {
+                    $(Instr::$name(_) => Opcode::$name,)*
+                }
+            }
+
             pub fn for_each_operand(self, mut visit: impl FnMut(Operand)) {
                 match self {
                     $(Instr::$name(_op) => { $(visit($crate::table::role!($ty, _op.$field));)* })*

@@ -87,4 +87,21 @@ impl Heap {
             }
         }
     }
+
+    /// The barrier for `value_count` values that were moved within `holder`. Only the values of remembered cards can be
+    /// young, so the rest are not read.
+    pub fn write_barrier_move(&mut self, holder: Ref, to: u32, from: u32, value_count: u32) {
+        if self.is_young(holder) {
+            return;
+        }
+        let (mut slot, end) = (from, from + value_count * 8);
+        while slot < end {
+            let card = Card { cell: holder.offset(), start: holder.offset().max(slot & !(CARD_SIZE - 1)) };
+            let next = card.end().min(end);
+            if self.remembered.members.get(card.start) {
+                self.write_barrier_range(holder, to + (slot - from), (next - slot) / 8);
+            }
+            slot = next;
+        }
+    }
 }

@@ -104,6 +104,9 @@ pub trait MacroAssembler: Sized {
     /// pointer.
     fn save_return_address(&mut self);
     fn restore_return_address(&mut self);
+    /// [`save_return_address`](Self::save_return_address), keeping a register in the padding.
+    fn save_return_address_and(&mut self, register: Gpr);
+    fn restore_return_address_and(&mut self, register: Gpr);
     /// Pushes registers, with padding that keeps the stack aligned.
     fn push_registers(&mut self, registers: &[Gpr]);
     /// Undoes [`push_registers`](Self::push_registers), given the same list.

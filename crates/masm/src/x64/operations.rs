@@ -295,6 +295,14 @@ impl MacroAssembler for Assembler {
         self.pop(SCRATCH);
     }
 
+    fn save_return_address_and(&mut self, register: Gpr) {
+        self.push(register);
+    }
+
+    fn restore_return_address_and(&mut self, register: Gpr) {
+        self.pop(register);
+    }
+
     fn push_registers(&mut self, registers: &[Gpr]) {
         registers.iter().for_each(|&register| self.push(register));
         if registers.len() % 2 == 1 {

@@ -1,0 +1,144 @@
+//! How compiled code uses registers and memory, and the sequences that test and convert values.
+
+use smallblock_bytecode::{Reg, Slot};
+use smallblock_heap::Heap;
+pub use smallblock_masm::Width::{W8, W16, W32, W64};
+pub use smallblock_masm::{Address, Cond, FloatCond, Fpr, Gpr, Label, MacroAssembler, Native as Masm, Scale, Test};
+use smallblock_vm::ic::Feedback;
+use smallblock_vm::{Value, Vm};
+
+/// The frame's address plus [`FRAME_BIAS`].
+pub const FRAME: Gpr = Masm::SAVED[0];
+/// The address of the frame's feedback vector. A callee preserves it.
+pub const FEEDBACK: Gpr = Masm::SAVED[1];
+pub const VM: Gpr = Masm::SAVED[2];
+/// [`Value::INT_TAG`]
+pub const TAG: Gpr = Masm::SAVED[3];
+pub const CAGE: Gpr = Masm::SAVED[4];
+/// Results, a function's included, and first operands.
+pub const A: Gpr = Masm::TEMP[6];
+/// Second operands.
+pub const B: Gpr = Masm::TEMP[2];
+/// The cage offset of the cell in hand.
+pub const CELL: Gpr = Masm::TEMP[3];
+pub const T: Gpr = Masm::TEMP[1];
+pub const U: Gpr = Masm::TEMP[0];
+pub const V: Gpr = Masm::TEMP[4];
+pub const X: Fpr = Masm::FPR[0];
+pub const Y: Fpr = Masm::FPR[1];
+
+/// Doubles the number of registers that a one-byte displacement reaches.
+pub const FRAME_BIAS: i32 = 128;
+
+pub fn frame_field(offset: i32) -> Address {
+    Address::new(FRAME, offset - FRAME_BIAS)
+}
+
+pub fn register(reg: Reg) -> Address {
+    frame_field(i32::from(reg.0) * 8)
+}
+
+pub fn field(cell: Gpr, offset: u32) -> Address {
+    Address::indexed(CAGE, cell, Scale::X1, offset as i32)
+}
+
+pub fn vm_field(offset: usize) -> Address {
+    Address::new(VM, offset as i32)
+}
+
+pub fn heap_field(offset: usize) -> Address {
+    vm_field(Vm::HEAP + offset)
+}
+
+pub fn site(slot: Slot) -> Address {
+    Address::new(FEEDBACK, Feedback::slot_offset(slot) as i32)
+}
+
+pub trait Values: MacroAssembler {
+    fn branch_int(&mut self, value: Gpr, is_int: bool, target: Label) {
+        self.branch(W64, if is_int { Cond::AboveOrEqual } else { Cond::Below }, value, TAG, target);
+    }
+
+    fn branch_number(&mut self, value: Gpr, is_number: bool, target: Label) {
+        self.branch_test(W64, if is_number { Test::NonZero } else { Test::Zero }, value, TAG, target);
+    }
+
+    fn branch_value(&mut self, cond: Cond, value: Gpr, constant: Value, target: Label) {
+        self.branch(W64, cond, value, constant.bits(), target);
+    }
+
+    /// Clobbers `T`.
+    fn branch_tag(&mut self, cond: Cond, value: Gpr, tag: u32, target: Label) {
+        self.mov(W64, T, value);
+        self.shr(W64, T, 32);
+        self.branch(W32, cond, T, tag, target);
+    }
+
+    /// Clobbers `T`.
+    fn branch_object(&mut self, value: Gpr, is_object: bool, target: Label) {
+        self.lea(W64, T, Address::new(value, -(Value::FIRST_OFFSET as i32)));
+        self.shr(W64, T, 32);
+        self.branch(W32, if is_object { Cond::Equal } else { Cond::NotEqual }, T, 0, target);
+    }
+
+    /// Sets `cell` to the offset of an object, or of zeros if the value is a constant, which then fails any test of
+    /// its kind or shape. Branches on all other values.
+    fn object_or_constant(&mut self, cell: Gpr, value: Gpr, otherwise: Label) {
+        self.mov(W32, cell, value);
+        self.branch(W64, Cond::NotEqual, cell, value, otherwise);
+    }
+
+    fn require_kind(&mut self, cell: Gpr, kind: u8, otherwise: Label) {
+        self.branch(W8, Cond::NotEqual, field(cell, 0), kind, otherwise);
+    }
+
+    /// The upper half of `value` must be clear.
+    fn box_int(&mut self, value: Gpr) {
+        self.or(W64, value, TAG);
+    }
+
+    fn box_double(&mut self, value: Gpr, double: Fpr) {
+        self.f64_to_bits(value, double);
+        self.sub(W64, value, TAG);
+    }
+
+    /// Boxes an unsigned 32-bit integer, whose upper half is clear.
+    fn box_unsigned(&mut self, value: Gpr) {
+        let (large, done) = (self.label(), self.label());
+        self.branch(W32, Cond::Less, value, 0, large);
+        self.box_int(value);
+        self.jump(done);
+        self.bind(large);
+        self.int_to_f64(W64, X, value);
+        self.box_double(value, X);
+        self.bind(done);
+    }
+
+    /// Clobbers `T`.
+    fn unbox_double(&mut self, double: Fpr, value: Gpr) {
+        self.lea(W64, T, Address::indexed(value, TAG, Scale::X1, 0));
+        self.bits_to_f64(double, T);
+    }
+
+    /// Boxes a double as an integer, unless it is none. Clobbers `T`.
+    fn box_exact_int(&mut self, value: Gpr, double: Fpr, otherwise: Label) {
+        let exact = self.label();
+        self.f64_to_int32_exact(value, double, otherwise);
+        self.branch(W32, Cond::NotEqual, value, 0, exact);
+        self.f64_to_bits(T, double);
+        self.branch(W64, Cond::NotEqual, T, 0, otherwise);
+        self.bind(exact);
+        self.box_int(value);
+    }
+
+    /// Takes `size` bytes of zeros from the nursery, at the offset `CELL`. `size` must not be in `T`, which is clobbered.
+    fn allocate(&mut self, size: impl Into<smallblock_masm::Operand>, full: Label) {
+        self.load(W32, CELL, heap_field(Heap::TOP_OFFSET));
+        self.mov(W32, T, CELL);
+        self.add(W32, T, size);
+        self.branch(W32, Cond::Above, T, heap_field(Heap::LIMIT_OFFSET), full);
+        self.store(W32, heap_field(Heap::TOP_OFFSET), T);
+    }
+}
+
+impl Values for Masm {}

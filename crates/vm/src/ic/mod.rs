@@ -1,0 +1,119 @@
+//! Inline caches and type feedback.
+//!
+//! A cache entry is data: a shape, perhaps a guard on the prototype chain, and an action. [`resolve`] alone decides what
+//! may be cached. A site has one entry inline, then a few in a list, and then uses the isolate's megamorphic cache.
+
+mod entry;
+mod resolve;
+mod site;
+
+pub use entry::{Action, Entry, Handler, NUMBER_SHAPE, STRING_SHAPE};
+pub use site::{Access, Site, megamorphic};
+use smallblock_bytecode::{ConstId, Slot};
+use smallblock_heap::Space;
+
+use crate::cell::{cell, kind};
+use crate::{Cell, FunctionInfo, JsResult, Key, Value, ValueArray, Vm, Word};
+
+cell! {
+    /// What a function has seen at each of its sites, as [`Word`]s.
+    Feedback {
+        len: u32,
+        constants: Option<ValueArray>,
+        /// Counts down on calls and loop iterations. Below zero, the runtime polls and considers a higher tier.
+        budget: i32,
+        /// How many budgets the function has spent in machine code.
+        renewals: u32,
+        /// The [`Feedback::fingerprint`] from which its machine code was made.
+        compiled_for: u32,
+    }
+}
+
+/// The bits of a `SlotKind::Types` site, and of a keyed site's last word. 32-bit integers leave no mark.
+pub mod seen {
+    /// Keeps the word odd, so that the collector skips it.
+    pub const RAW: u8 = 1;
+    pub const DOUBLE: u8 = 2 | RAW;
+    pub const STRING: u8 = 4 | RAW;
+    pub const BIGINT: u8 = 8 | RAW;
+    pub const OTHER: u8 = 16 | RAW;
+
+    /// A keyed site has used dense elements.
+    pub const DENSE: u8 = 2 | RAW;
+    /// ... a hole, or an index past the end.
+    pub const HOLE: u8 = 8 | RAW;
+    /// ... a typed array. The word's upper half has a bit for each element type.
+    pub const TYPED: u8 = 32 | RAW;
+
+    pub fn of(value: crate::Value) -> u8 {
+        match value {
+            _ if value.is_int() => RAW,
+            _ if value.is_number() => DOUBLE,
+            _ if value.is_string() => STRING,
+            _ if value.as_bigint().is_some() => BIGINT,
+            _ => OTHER,
+        }
+    }
+}
+
+impl Feedback {
+    /// What a call site holds once it has seen several functions. Before that it holds the one's info, weakly.
+    pub const MANY_TARGETS: Word = Word::raw(0);
+
+    pub(crate) fn new(vm: &mut Vm, info: FunctionInfo) -> JsResult<Feedback> {
+        let words = info.feedback_words(vm).into();
+        let feedback: Feedback = vm.allocate_items(kind::FEEDBACK, Self::SIZE, words, 4, Space::Fixed)?;
+        feedback.set_constants(vm, info.constants(vm));
+        feedback.set_budget(vm, crate::tiering::first_budget(vm, info));
+        Ok(feedback)
+    }
+
+    /// Where a site starts, from the start of the cell.
+    #[inline(always)]
+    pub const fn slot_offset(slot: Slot) -> u32 {
+        Self::SIZE + slot.0 as u32 * 4
+    }
+
+    #[inline(always)]
+    pub fn word(self, vm: &Vm, slot: Slot) -> Word {
+        vm.read(self.offset() + Self::slot_offset(slot))
+    }
+
+    /// A hash of the actions and types recorded so far. It ignores which shapes and functions they were for.
+    pub(crate) fn fingerprint(self, vm: &Vm) -> u32 {
+        let mix = |hash: u32, word: &Word| {
+            (hash.rotate_left(5) ^ word.as_raw().unwrap_or((*word != Word::NONE).into())).wrapping_mul(0x9e37_79b9)
+        };
+        vm.slice(self.offset() + Self::SIZE, self.len(vm)).iter().fold(0, |hash, word: &Word| {
+            let list = word.as_cell::<crate::WeakArray>().filter(|_| word.is_strong());
+            list.map_or(&[][..], |list| list.as_slice(vm)).iter().fold(mix(hash, word), mix)
+        })
+    }
+
+    /// Verified bytecode names only constants that exist.
+    #[inline(always)]
+    pub fn constant(self, vm: &Vm, id: ConstId) -> Value {
+        vm.read(self.constants(vm).map_or(0, Cell::offset) + ValueArray::item_offset(id.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn name(self, vm: &Vm, id: ConstId) -> Key {
+        Key::of_constant(self.constant(vm, id))
+    }
+
+    #[inline(always)]
+    pub(crate) fn record_types(self, vm: &mut Vm, slot: Slot, types: u8) {
+        let at = self.offset() + Self::slot_offset(slot);
+        vm.write_raw(at, vm.read::<u8>(at) | types);
+    }
+
+    #[inline(always)]
+    pub(crate) fn record_target(self, vm: &mut Vm, slot: Slot, target: FunctionInfo) {
+        let seen = self.word(vm, slot);
+        if seen != Word::weak(target) {
+            let first = seen == Word::NONE && slot != Slot::OVERFLOW;
+            let word = if first { Word::weak(target) } else { Self::MANY_TARGETS };
+            vm.write_raw(self.offset() + Self::slot_offset(slot), word);
+        }
+    }
+}

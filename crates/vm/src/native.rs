@@ -1,0 +1,130 @@
+//! Functions written in Rust.
+
+use smallblock_bytecode::Reg;
+
+use crate::{Frame, Function, JsResult, Object, Step, Value, ValueArray, Vm};
+
+pub type NativeFn = fn(&mut Vm, Args) -> JsResult<Value>;
+
+/// A Rust function and where a new realm puts it. Owners are [`crate::Intrinsic`]s.
+///
+/// | Path | Meaning |
+/// | --- | --- |
+/// | `Math.floor`, `MapPrototype.@@iterator` | a method |
+/// | `get MapPrototype.size`, `set ObjectPrototype.__proto__` | an accessor |
+/// | `new Map` | the global and intrinsic constructor, linked to `MapPrototype` if there is one |
+/// | `new @TypedArray` | the same, but not a global |
+/// | `@ThrowTypeError` | a nameless function that is only an intrinsic |
+/// | `%ToLength` | a primitive, which the library calls as `%ToLength(...)`; it has only arguments |
+/// | `%%HaveSameMap` | a primitive that scripts may call too, under `allow_natives_syntax` |
+///
+/// A path that ends in ` = Name` also makes the function that intrinsic.
+#[derive(Clone, Copy)]
+pub struct Native {
+    pub path: &'static str,
+    pub length: u8,
+    pub function: NativeFn,
+}
+
+/// Makes a `&[Native]` from rows of `"path", length => function;`.
+#[macro_export]
+macro_rules! natives {
+    ($($path:expr, $length:expr => $function:expr;)*) => {
+        &[$($crate::Native { path: $path, length: $length, function: $function }),*]
+    };
+}
+
+/// The VM's own natives, which the library's table must include.
+pub const NATIVES: &[&[Native]] = &[crate::call::NATIVES, crate::coroutine::NATIVES, crate::promise::NATIVES];
+
+/// What the standard library gives the VM.
+pub struct Library {
+    /// The heap names natives by their index here.
+    pub natives: &'static [Native],
+    /// Finishes a new realm, which is the current one and has its natives.
+    pub initialize_realm: fn(&mut Vm) -> JsResult<()>,
+    /// Evaluates a RegExp literal from its site: `[pattern, flags, hole]`. The last is the library's, for a cache.
+    pub create_regexp: fn(&mut Vm, ValueArray) -> JsResult<Value>,
+    /// Steps a built-in iterator with no result object, if `next` is its original method.
+    pub step_iterator: fn(&mut Vm, iterator: Object, next: Value) -> JsResult<Option<Step>>,
+}
+
+/// A native's arguments, which stay on the value stack.
+#[derive(Clone, Copy)]
+pub struct Args {
+    /// For a primitive, placed so that only its arguments are meaningful.
+    pub(crate) frame: Frame,
+    pub(crate) count: usize,
+}
+
+impl Args {
+    #[inline(always)]
+    pub(crate) fn of_frame(frame: Frame) -> Args {
+        Args { frame, count: frame.argument_count() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_registers(frame: Frame, first: Reg, count: u16) -> Args {
+        Args { frame: frame.window(usize::from(first.0).wrapping_sub(Frame::HEADER_WORDS)), count: count.into() }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.count == 0
+    }
+
+    /// `undefined` past the end.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        if index < self.count { self.frame.word(Frame::HEADER_WORDS + index) } else { Value::UNDEFINED }
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        (0..self.count).map(move |index| self.get(index))
+    }
+
+    /// The arguments from `start` on, as a new array.
+    #[inline]
+    pub fn to_array(self, vm: &mut Vm, start: usize) -> JsResult<crate::Array> {
+        if start >= self.count {
+            return crate::Array::new(vm);
+        }
+        let elements = self.to_value_array(vm, start)?;
+        crate::Array::from_elements(vm, elements, (self.count - start) as u32)
+    }
+
+    #[inline]
+    pub fn to_value_array(self, vm: &mut Vm, start: usize) -> JsResult<ValueArray> {
+        let array = ValueArray::new(vm, self.count.saturating_sub(start) as u32)?;
+        (start..self.count).for_each(|index| array.set(vm, (index - start) as u32, self.get(index)));
+        Ok(array)
+    }
+
+    #[inline(always)]
+    pub fn this(self) -> Value {
+        self.frame.get(Reg::THIS)
+    }
+
+    #[inline(always)]
+    pub fn callee(self) -> Function {
+        self.frame.callee()
+    }
+
+    /// `None` unless the function is being constructed.
+    #[inline(always)]
+    pub fn new_target(self) -> Option<Object> {
+        self.frame.has_flags(Frame::CONSTRUCT).then(|| self.frame.get(Reg::NEW_TARGET).as_object())?
+    }
+
+    /// What the callee was given by [`Function::with_captures`].
+    #[inline]
+    pub fn captures(self, vm: &Vm) -> ValueArray {
+        self.callee().context(vm).expect("the native was made with captures")
+    }
+}

@@ -1,0 +1,192 @@
+//! Moving functions up a tier, and the doors between Rust and machine code.
+
+use std::any::Any;
+
+use smallblock_bytecode::{Instruction, op};
+use smallblock_heap::{Ref, Space};
+
+use crate::call::Dispatch;
+use crate::execute::Status;
+use crate::*;
+
+/// What a call takes from a function's budget. A loop iteration takes one.
+pub const CALL_COST: i32 = 12;
+/// The budget between polls, once there is no higher tier to reach.
+const POLL_BUDGET: i32 = 1 << 12;
+/// About how much bytecode can be compiled in the time that one such budget lasts.
+const BYTES_PER_BUDGET: u32 = 256;
+
+/// What [`call_from_machine_code`] returns when the callee has machine code, to which the caller should jump.
+pub const JUMP_TO_ENTRY: Value = Value::from_bits(11);
+
+/// Runs the machine code at `address` on `frame`, and returns its result or [`Value::THROWN`].
+pub type Enter = unsafe extern "C" fn(vm: &mut Vm, frame: Frame, address: usize) -> Value;
+
+pub struct MachineCode {
+    /// The address that the offsets below start from. The code at offset zero calls [`call_from_machine_code`].
+    pub arena: usize,
+    pub enter: Enter,
+    pub entry: u32,
+    /// Sorted pairs of a bytecode offset and the code that takes over a running frame there: every loop header,
+    /// handler and resumption point.
+    pub entry_points: Vec<[u32; 2]>,
+    /// Frees the code when it is dropped.
+    pub owner: Box<dyn Any + Send>,
+    pub size: usize,
+}
+
+/// # Safety
+/// The VM runs the code that `compile` returns, so it must do just what the bytecode says.
+pub unsafe trait Compiler: Sync {
+    /// `info` has bytecode and feedback. With `None` it stays in the interpreter.
+    fn compile(&self, vm: &Vm, info: FunctionInfo) -> Option<MachineCode>;
+}
+
+#[derive(Default)]
+pub(crate) struct Tiering {
+    pub code_base: usize,
+    enter: Option<Enter>,
+}
+
+/// A function must run for about as long as compiling it will take.
+pub(crate) fn first_budget(vm: &Vm, info: FunctionInfo) -> i32 {
+    match vm.settings.baseline {
+        None => POLL_BUDGET,
+        Some(_) if vm.settings.always_baseline => 0,
+        Some(_) => 16 * CALL_COST + info.bytecode(vm).map_or(0, |code| code.len(vm) / 8) as i32,
+    }
+}
+
+impl Vm {
+    /// The innermost frame's function has spent its budget.
+    #[cold]
+    pub(crate) fn renew_budget(&mut self) -> JsResult<()> {
+        let (info, feedback) = (self.frame.info(self), self.frame.feedback());
+        feedback.set_budget(self, POLL_BUDGET);
+        self.poll()?;
+        let Some(compiler) = self.settings.baseline else { return Ok(()) };
+        // Baseline code has inline paths only for what had been seen when it was made. So it is made again if more has
+        // been seen since, at doubling intervals that keep compiling a small part of the time.
+        let renewals = feedback.renewals(self);
+        feedback.set_renewals(self, renewals.saturating_add(1));
+        let first_review = info.bytecode(self).map_or(0, |code| code.len(self)) / BYTES_PER_BUDGET;
+        if renewals != 0 && !(renewals.is_power_of_two() && renewals >= first_review) {
+            return Ok(());
+        }
+        let fingerprint = feedback.fingerprint(self);
+        if info.entry(self) != 0 && fingerprint == feedback.compiled_for(self) {
+            return Ok(());
+        }
+        if let Some(code) = compiler.compile(self, info) {
+            self.reserve_scratch(code.size)?;
+            let entry_points = Bytes::from_words(self, code.entry_points.as_flattened(), Space::Old)?;
+            // Older code may still be running, so all of it lives as long as the function.
+            self.heap.add_external(info.reference(), code.owner, code.size);
+            self.tiering = Tiering { code_base: code.arena, enter: Some(code.enter) };
+            info.set_entry_points(self, Some(entry_points));
+            info.set_entry(self, code.entry);
+            feedback.set_compiled_for(self, fingerprint);
+        }
+        Ok(())
+    }
+
+    /// Readies the innermost frame to run its bytecode from the start.
+    #[inline(always)]
+    pub(crate) fn begin(&mut self, frame: Frame, info: FunctionInfo) -> JsResult<()> {
+        self.pc = 0;
+        self.reserve_stack(frame, info.frame_bytes(self) as usize / 8)?;
+        let feedback = info.feedback(self).expect("dispatch made it");
+        if frame.begin(self, info, feedback) { Ok(()) } else { self.renew_budget() }
+    }
+
+    /// Runs the innermost frame from its start, in its function's best tier.
+    #[inline]
+    pub(crate) fn run(&mut self, frame: Frame, info: FunctionInfo) -> JsResult<Value> {
+        if info.entry(self) == 0 {
+            self.begin(frame, info)?;
+        }
+        match info.entry(self) {
+            0 => interpreter::run(self, frame, info.code_start(self)),
+            entry => self.enter(frame, entry),
+        }
+    }
+
+    /// Continues a frame at a loop header, handler or resumption point.
+    pub(crate) fn run_from(&mut self, frame: Frame, info: FunctionInfo, offset: u32) -> JsResult<Value> {
+        match self.entry_point(info, offset) {
+            Some(entry) => self.enter(frame, entry),
+            None => interpreter::run(self, frame, info.code_start(self) + offset),
+        }
+    }
+
+    pub(crate) fn entry_point(&self, info: FunctionInfo, offset: u32) -> Option<u32> {
+        let points: &[[u32; 2]] = info.entry_points(self)?.as_words(self).as_chunks().0;
+        points.binary_search_by_key(&offset, |point| point[0]).ok().map(|index| points[index][1])
+    }
+
+    #[inline]
+    pub(crate) fn enter(&mut self, frame: Frame, entry: u32) -> JsResult<Value> {
+        let enter = self.tiering.enter.expect("set with any entry");
+        // SAFETY: a `Compiler` made this entry for the frame's function, which the frame keeps alive.
+        let result = unsafe { enter(self, frame, self.tiering.code_base + entry as usize) };
+        if result == Value::THROWN { Err(Throw(())) } else { Ok(result) }
+    }
+}
+
+impl Frame {
+    /// Fills in missing arguments and the feedback, and charges the call. Returns whether any budget is left.
+    #[inline(always)]
+    pub(crate) fn begin(self, vm: &mut Vm, info: FunctionInfo, feedback: ic::Feedback) -> bool {
+        let mut index = self.argument_count();
+        while index < info.parameter_count(vm).into() {
+            self.set_word(Frame::HEADER_WORDS + index, Value::UNDEFINED);
+            // Keeps this short loop from being vectorized.
+            index = std::hint::black_box(index + 1);
+        }
+        self.set_feedback(feedback);
+        feedback.charge(vm, CALL_COST)
+    }
+}
+
+impl ic::Feedback {
+    /// Returns whether any budget is left.
+    #[inline(always)]
+    pub(crate) fn charge(self, vm: &mut Vm, cost: i32) -> bool {
+        let budget = self.budget(vm) - cost;
+        self.set_budget(vm, budget);
+        budget >= 0
+    }
+}
+
+/// Makes the call that machine code has linked as `frame`, whatever its callee.
+pub extern "C" fn call_from_machine_code(vm: &mut Vm, frame: Frame) -> Value {
+    let result = vm.dispatch(frame).and_then(|dispatch| match dispatch {
+        Dispatch::Returned(value) => Ok(value),
+        Dispatch::Enter(info) if info.entry(vm) != 0 => Ok(JUMP_TO_ENTRY),
+        Dispatch::Enter(info) => vm.check_stack().and_then(|()| vm.run(frame, info)),
+    });
+    result.unwrap_or(Value::THROWN)
+}
+
+/// The slow path of a function's prologue: a stack is short, or the budget is spent.
+pub extern "C" fn begin_from_machine_code(vm: &mut Vm, _: u32, frame: Frame) -> Status {
+    (vm.frame, vm.pc) = (frame, 0);
+    vm.check_stack().and_then(|()| vm.begin(frame, frame.info(vm))).map_or(Status::Thrown, |()| Status::Next)
+}
+
+/// The slow path of the loop header that ends at `pc`. Returns the address at which the function's newest code takes
+/// over the loop, or zero if it threw.
+pub extern "C" fn renew_from_machine_code(vm: &mut Vm, pc: u32, frame: Frame) -> usize {
+    (vm.frame, vm.pc) = (frame, pc);
+    let info = frame.info(vm);
+    let header = pc - op::LoopHeader::SIZE as u32 - info.code_start(vm);
+    let entry = vm.renew_budget().map(|()| vm.entry_point(info, header).expect("every loop header is an entry point"));
+    entry.map_or(0, |entry| vm.tiering.code_base + entry as usize)
+}
+
+/// The slow path of the write barrier, for the value slot at the cage offset `slot`.
+pub extern "C" fn record_write(vm: &mut Vm, holder: u32, slot: u32) {
+    if let (Some(holder), Some(target)) = (Ref::new(holder), smallblock_heap::value_ref(vm.read(slot))) {
+        vm.heap.record_write(holder, slot, target, true);
+    }
+}

@@ -1,0 +1,262 @@
+//! One isolate's state outside the cage, and allocation.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::mem::offset_of;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use smallblock_heap::{Collection, Config, Heap, Image, MAX_SMALL_SIZE, Ref, Space};
+use smallblock_numeric::bigint::Scratch;
+
+use crate::cell::kind::LAYOUTS;
+use crate::stack::Stack;
+use crate::string::Atoms;
+use crate::tiering::Tiering;
+use crate::*;
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub heap: Config,
+    /// The baseline compiler. Without one, everything is interpreted.
+    pub baseline: Option<&'static dyn Compiler>,
+    /// Compile each function on its first call.
+    pub always_baseline: bool,
+    /// Let scripts call the library's testing primitives as `%Name(...)`.
+    pub allow_natives_syntax: bool,
+    /// Print the bytecode of each function whose name matches: `*`, a name, or a prefix and `*`.
+    pub print_bytecode: Option<String>,
+    pub print_ast: bool,
+    pub trace_ic: bool,
+}
+
+/// References that the image carries. Every field is one 32-bit word, so that the whole can be traced as an array.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Roots {
+    pub first_realm: Option<Realm>,
+    pub frozen_atoms: Option<WeakArray>,
+    pub atoms: Option<WeakArray>,
+    /// Symbols by name: those of `Symbol.for`, then internal ones.
+    pub symbol_registries: [Option<Object>; 2],
+    /// The empty shapes of objects with no prototype.
+    pub orphan_shapes: Option<WeakArray>,
+    /// Guards the empty prototype chain.
+    pub always_valid: Option<Validity>,
+    pub megamorphic_cache: Option<WeakArray>,
+    /// The function or, for a syntax error, the script where the pending exception was thrown.
+    pub thrown_in: Option<FunctionInfo>,
+    pub syntax_error_in: Option<Script>,
+    /// The promises that were rejected with no handler, in a format that `promise` owns.
+    pub rejections: Option<ValueArray>,
+    /// The string of each Latin-1 character.
+    pub characters: [Option<JsString>; 256],
+}
+
+/// Views a struct of 32-bit words as an array.
+pub(crate) fn words_of<T: Copy>(words: &mut T) -> &mut [u32] {
+    // SAFETY: used only on `Roots` and `Names`, which are `repr(C)` structs of 32-bit handles. Callers store only
+    // handles of each field's own type.
+    unsafe { std::slice::from_raw_parts_mut(std::ptr::from_mut(words).cast(), size_of::<T>() / 4) }
+}
+
+fn words_of_values(values: &mut [Value]) -> &mut [u64] {
+    // SAFETY: `Value` is a transparent `u64`, and the collector writes only the same values' new locations.
+    unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), values.len()) }
+}
+
+#[repr(C)]
+pub struct Vm {
+    /// The innermost frame, and the cage offset just past its current instruction. The tiers keep both up to date
+    /// whenever they call into the runtime.
+    pub(crate) frame: Frame,
+    pub(crate) pc: u32,
+    /// Some prototype has, or may have, an indexed property. Until then a hole reads as `undefined`.
+    pub(crate) inherited_elements: bool,
+    pub(crate) exception: Value,
+    pub(crate) stack: Stack,
+    pub(crate) tiering: Tiering,
+    pub heap: Heap,
+    pub(crate) roots: Roots,
+    pub names: Names,
+    pub(crate) atoms: Atoms,
+    pub library: &'static Library,
+    pub settings: Settings,
+    /// A bytecode or source position that goes with `Roots::thrown_in` or `Roots::syntax_error_in`.
+    pub(crate) thrown_at: u32,
+    pub(crate) termination: Option<Termination>,
+    interrupt: Arc<AtomicBool>,
+    random_state: u64,
+    pub(crate) bigint_scratch: Option<Box<Scratch>>,
+    /// Pending promise jobs, in a format that `promise` owns. A root.
+    pub(crate) jobs: VecDeque<Value>,
+    /// Values that the embedder holds. A root.
+    pub handles: Vec<Value>,
+    extensions: Vec<Box<dyn Any + Send>>,
+}
+
+// SAFETY: the raw pointers lead only into the value stack, which the `Vm` owns, and the code arena, which is global.
+unsafe impl Send for Vm {}
+
+/// Where machine code finds the fields that it uses.
+impl Vm {
+    pub const FRAME: usize = offset_of!(Vm, frame);
+    pub const PC: usize = offset_of!(Vm, pc);
+    pub const INHERITED_ELEMENTS: usize = offset_of!(Vm, inherited_elements);
+    pub const EXCEPTION: usize = offset_of!(Vm, exception);
+    pub const STACK_LIMIT: usize = offset_of!(Vm, stack.limit);
+    pub const NATIVE_STACK_LIMIT: usize = offset_of!(Vm, stack.native_limit);
+    pub const CODE_BASE: usize = offset_of!(Vm, tiering.code_base);
+    pub const HEAP: usize = offset_of!(Vm, heap);
+    pub const CHARACTERS: usize = offset_of!(Vm, roots.characters);
+    pub const MEGAMORPHIC_CACHE: usize = offset_of!(Vm, roots.megamorphic_cache);
+}
+
+impl Vm {
+    /// Starts from `image`, or with no image from an empty heap in which the caller then calls [`Vm::bootstrap`].
+    pub fn new(settings: Settings, library: &'static Library, image: Option<&Image>) -> std::io::Result<Box<Vm>> {
+        let (stack, atoms) = (Stack::new(), Atoms::new());
+        let mut vm = Box::new(Vm {
+            frame: stack.base_frame(),
+            pc: 0,
+            inherited_elements: false,
+            exception: Value::UNDEFINED,
+            stack,
+            tiering: Tiering::default(),
+            heap: Heap::new(settings.heap.clone(), &LAYOUTS, image)?,
+            // SAFETY: every field is an optional handle, for which zero is `None`.
+            roots: unsafe { std::mem::zeroed() },
+            // SAFETY: every field is a `Key`, and 1 is the key of index 0. The real names replace these before use.
+            names: unsafe { std::mem::transmute::<[u32; size_of::<Names>() / 4], Names>([1; _]) },
+            random_state: atoms.seed().wrapping_mul(0xd134_2543_de82_ef95),
+            atoms,
+            library,
+            settings,
+            thrown_at: 0,
+            termination: None,
+            interrupt: Arc::default(),
+            bigint_scratch: None,
+            jobs: VecDeque::new(),
+            handles: Vec::new(),
+            extensions: Vec::new(),
+        });
+        vm.attach_to_thread();
+        if let Some(image) = image {
+            vm.adopt_image(image);
+        }
+        Ok(vm)
+    }
+
+    #[inline(always)]
+    pub fn character(&self, unit: u8) -> JsString {
+        self.roots.characters[usize::from(unit)].expect("made by `bootstrap`")
+    }
+
+    /// A zeroed cell of a fixed size.
+    #[inline(always)]
+    pub(crate) fn allocate<T: Cell>(&mut self, kind: u8, size: u32, space: Space) -> JsResult<T> {
+        self.allocate_bytes(kind, size.into(), space).map(T::from_reference)
+    }
+
+    #[inline(always)]
+    pub(crate) fn allocate_items<T: Cell>(
+        &mut self,
+        kind: u8,
+        header: u32,
+        count: u32,
+        stride: u32,
+        space: Space,
+    ) -> JsResult<T> {
+        let cell = self.allocate_bytes(kind, u64::from(header) + u64::from(count) * u64::from(stride), space)?;
+        self.write_raw(cell.offset() + 4, count);
+        Ok(T::from_reference(cell))
+    }
+
+    #[inline(always)]
+    fn allocate_bytes(&mut self, kind: u8, size: u64, space: Space) -> JsResult<Ref> {
+        let size = size.next_multiple_of(8);
+        let is_small = matches!(space, Space::Young) && size <= u64::from(MAX_SMALL_SIZE);
+        let cell = match is_small.then(|| self.heap.bump(size as u32)).flatten() {
+            Some(cell) => cell,
+            None => self.allocate_slowly(size as usize, space)?,
+        };
+        self.write_raw(cell.offset(), kind);
+        Ok(cell)
+    }
+
+    #[inline(never)]
+    fn allocate_slowly(&mut self, size: usize, space: Space) -> JsResult<Ref> {
+        let needed = match self.heap.allocate(size, space) {
+            Ok(cell) => return Ok(cell),
+            Err(collection) => collection,
+        };
+        for collection in [needed, Collection::Major] {
+            self.collect(collection);
+            if let Some(cell) = self.heap.allocate_after_collection(size, space) {
+                return Ok(cell);
+            }
+        }
+        Err(self.out_of_memory())
+    }
+
+    pub fn collect(&mut self, collection: Collection) {
+        let live = self.live_stack_words();
+        let Vm { heap, stack, roots, names, exception, jobs, handles, .. } = self;
+        heap.collect(collection, &mut |visitor| {
+            let (first_jobs, last_jobs) = jobs.as_mut_slices();
+            for values in [stack.words(live), std::slice::from_mut(exception), first_jobs, last_jobs, handles] {
+                visitor.values(words_of_values(values));
+            }
+            visitor.refs(words_of(roots));
+            visitor.refs(words_of(names));
+        });
+    }
+
+    /// Whether this many more bytes fit the memory limit, after a collection if need be.
+    pub fn can_afford(&mut self, bytes: usize) -> bool {
+        self.heap.can_charge(bytes) || {
+            self.collect(Collection::Major);
+            self.heap.can_charge(bytes)
+        }
+    }
+
+    /// Call before growing memory outside the heap to a size that a script chose.
+    #[inline]
+    pub fn reserve_scratch(&mut self, bytes: usize) -> JsResult<()> {
+        if self.can_afford(bytes) { Ok(()) } else { Err(self.out_of_memory()) }
+    }
+
+    /// Setting this flag, from any thread, stops the running script.
+    pub fn interrupt_flag(&self) -> &Arc<AtomicBool> {
+        &self.interrupt
+    }
+
+    /// Call now and then in any loop that a script can make long.
+    #[inline]
+    pub fn poll(&mut self) -> JsResult<()> {
+        if self.interrupt.load(Ordering::Relaxed) {
+            self.interrupt.store(false, Ordering::Relaxed);
+            return Err(self.terminate(Termination::Interrupted));
+        }
+        Ok(())
+    }
+
+    /// SplitMix64, seeded for each isolate.
+    #[inline]
+    pub fn random_bits(&mut self) -> u64 {
+        self.random_state = self.random_state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.random_state ^ self.random_state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    /// The isolate's one `T`, for scratch space and other state that holds no heap value. Made on first use.
+    #[inline]
+    pub fn extension<T: Any + Send + Default>(&mut self) -> &mut T {
+        let index = self.extensions.iter().position(|extension| extension.is::<T>()).unwrap_or_else(|| {
+            self.extensions.push(Box::new(T::default()));
+            self.extensions.len() - 1
+        });
+        self.extensions[index].downcast_mut().expect("found by its type")
+    }
+}
