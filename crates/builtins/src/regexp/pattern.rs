@@ -1,0 +1,211 @@
+//! A source and its flags, shared by every `RegExp` made from them and compiled when first run.
+
+use std::sync::atomic::Ordering;
+
+use smallblock_regexp::{Code, Flags, Input, MatchError, Matcher, SyntaxError, UNSET};
+use smallblock_vm::*;
+
+use crate::string::substitution::Part;
+
+const SOURCE: u32 = 0;
+const FLAGS: u32 = 1;
+/// The program's words, once it is compiled.
+const CODE: u32 = 2;
+/// Pairs of a name and the number of a group that bears it, if the compiled pattern has any.
+const NAMES: u32 = 3;
+
+const CACHE_ENTRIES: u32 = 256;
+/// The cache keeps its entries alive, so it does not take huge ones.
+const MAX_CACHED_SOURCE: u32 = 1 << 14;
+
+#[derive(Clone, Copy)]
+pub struct Pattern(ValueArray);
+
+impl From<Pattern> for Value {
+    #[inline(always)]
+    fn from(pattern: Pattern) -> Value {
+        Value::cell(pattern.0)
+    }
+}
+
+pub fn syntax_error(vm: &mut Vm, error: SyntaxError) -> Throw {
+    vm.throw_error(ErrorKind::Syntax, error.to_string())
+}
+
+fn utf16_of(vm: &mut Vm, source: JsString) -> JsResult<Vec<u16>> {
+    vm.check_stack()?;
+    vm.reserve_scratch(source.len(vm) as usize * 2)?;
+    Ok(source.flatten(vm)?.units(vm).iter().collect())
+}
+
+impl Pattern {
+    /// `source` has passed the syntax check.
+    pub fn new(vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<Pattern> {
+        ValueArray::from_slice(vm, &[source.into(), Value::int(flags.bits().into()), Value::HOLE, Value::HOLE])
+            .map(Pattern)
+    }
+
+    /// Checks the syntax, unless the realm has seen the same pattern lately.
+    pub fn checked(vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<Pattern> {
+        let realm = vm.realm();
+        let cache = match realm.regexp_cache(vm) {
+            Some(cache) => cache,
+            None => ValueArray::new(vm, CACHE_ENTRIES)?,
+        };
+        realm.set_regexp_cache(vm, Some(cache));
+        let index = (source.hash(vm)? ^ u32::from(flags.bits())) % CACHE_ENTRIES;
+        if let Some(known) = Pattern::from_value(cache.get(vm, index))
+            && known.flags(vm) == flags
+            && known.source(vm).equals(vm, source)?
+        {
+            return Ok(known);
+        }
+        smallblock_regexp::check_syntax(&utf16_of(vm, source)?, &flags.to_string())
+            .map_err(|error| syntax_error(vm, error))?;
+        let pattern = Pattern::new(vm, source, flags)?;
+        if source.len(vm) <= MAX_CACHED_SOURCE {
+            cache.set(vm, index, pattern.into());
+        }
+        Ok(pattern)
+    }
+
+    #[inline(always)]
+    pub fn from_value(value: Value) -> Option<Pattern> {
+        value.as_cell().map(Pattern)
+    }
+
+    pub fn source(self, vm: &Vm) -> JsString {
+        self.0.get(vm, SOURCE).as_string().expect("set by `new`")
+    }
+
+    #[inline(always)]
+    pub fn flags(self, vm: &Vm) -> Flags {
+        Flags::from_bits(self.0.get(vm, FLAGS).bits() as u8)
+    }
+
+    /// Meaningful once the pattern has been run.
+    #[inline(always)]
+    pub fn names(self, vm: &Vm) -> Option<ValueArray> {
+        self.0.get(vm, NAMES).as_cell()
+    }
+
+    #[inline(always)]
+    fn code(self, vm: &mut Vm) -> JsResult<Bytes> {
+        self.0.get(vm, CODE).as_cell().map_or_else(|| self.compile(vm), Ok)
+    }
+
+    #[cold]
+    fn compile(self, vm: &mut Vm) -> JsResult<Bytes> {
+        let source = utf16_of(vm, self.source(vm))?;
+        let program = smallblock_regexp::compile(&source, self.flags(vm)).map_err(|error| syntax_error(vm, error))?;
+        let mut names = List::default();
+        for entry in program.group_names() {
+            let name = vm.atom(Units::Utf16(&entry.name))?;
+            for &group in &entry.groups {
+                names.push(vm, name)?;
+                names.push(vm, group)?;
+            }
+        }
+        if !names.is_empty() {
+            let names = names.into_value_array(vm)?;
+            self.0.set(vm, NAMES, Value::cell(names));
+        }
+        let code = Bytes::from_words(vm, program.words(), Space::Old)?;
+        self.0.set(vm, CODE, Value::cell(code));
+        Ok(code)
+    }
+
+    /// The first match at or after `start`, which is within the subject, or only at `start` if `sticky`.
+    #[inline]
+    pub fn search<'m>(
+        self,
+        vm: &mut Vm,
+        matcher: &'m mut Matcher,
+        subject: Flat,
+        start: usize,
+        sticky: bool,
+    ) -> JsResult<Option<Captures<'m>>> {
+        let words = self.code(vm)?.as_words(vm);
+        // SAFETY: only `compile` fills the slot, with a copy of a program's words that nothing changes afterwards.
+        let code = unsafe { Code::from_words(words) };
+        let input = match subject.units(vm) {
+            Units::Latin1(units) => Input::Latin1(units),
+            Units::Utf16(units) => Input::Utf16(units),
+        };
+        let interrupt = vm.interrupt_flag();
+        match matcher.search(code, input, start, sticky, &mut || interrupt.load(Ordering::Relaxed)) {
+            Ok(found) => Ok(found.map(Captures)),
+            Err(MatchError::StackOverflow) => Err(vm.stack_overflow()),
+            Err(MatchError::Interrupted) => {
+                Err(vm.poll().err().unwrap_or_else(|| vm.terminate(Termination::Interrupted)))
+            }
+        }
+    }
+}
+
+/// The start and end of the whole match, then of each group.
+#[derive(Clone, Copy)]
+pub struct Captures<'a>(pub &'a [u32]);
+
+impl Captures<'_> {
+    /// Includes the whole match.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.0.len() / 2
+    }
+
+    #[inline(always)]
+    pub fn start(self) -> usize {
+        self.0[0] as usize
+    }
+
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        self.0[1] as usize
+    }
+
+    /// `None` if the group took no part in the match.
+    #[inline(always)]
+    pub fn range(self, group: usize) -> Option<std::ops::Range<usize>> {
+        let (start, end) = (self.0[2 * group], self.0[2 * group + 1]);
+        (start != UNSET).then_some(start as usize..end as usize)
+    }
+
+    /// A string or `undefined`.
+    #[inline(always)]
+    pub fn text(self, vm: &mut Vm, subject: Flat, group: usize) -> JsResult<Value> {
+        match self.range(group) {
+            Some(range) => subject.substring(vm, range.start as u32, range.end as u32).map(Value::from),
+            None => Ok(Value::UNDEFINED),
+        }
+    }
+}
+
+/// Buffers that outlive one operation, so that most allocate nothing outside the heap.
+#[derive(Default)]
+pub struct Scratch {
+    pub matcher: Matcher,
+    /// The captures of several matches, end to end.
+    pub matches: Vec<u32>,
+    pub parts: Vec<Part>,
+    pub output: StringBuilder,
+}
+
+/// A replacer function can start another operation, so there may be several.
+#[derive(Default)]
+struct Pool([Option<Box<Scratch>>; 4]);
+
+impl Scratch {
+    #[inline(always)]
+    pub fn with<T>(vm: &mut Vm, action: impl FnOnce(&mut Vm, &mut Scratch) -> JsResult<T>) -> JsResult<T> {
+        const MAX_RETAINED: usize = 1 << 16;
+        let mut scratch = vm.extension::<Pool>().0.iter_mut().find_map(Option::take).unwrap_or_default();
+        let result = action(vm, &mut scratch);
+        if scratch.matches.len() + scratch.parts.len() + scratch.output.len() <= MAX_RETAINED
+            && let Some(free) = vm.extension::<Pool>().0.iter_mut().find(|slot| slot.is_none())
+        {
+            *free = Some(scratch);
+        }
+        result
+    }
+}
