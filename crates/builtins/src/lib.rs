@@ -1,0 +1,119 @@
+//! The standard library: JavaScript in `js/`, on top of the Rust primitives here.
+//!
+//! Whatever calls back into a script or follows a protocol is JavaScript, so that a compiler can inline through it.
+//! Leaf work on bytes, numbers and tables is Rust.
+//!
+//! Invariant: a script cannot reach a primitive, or change a builtin by patching a prototype that the specification
+//! does not consult.
+
+mod array;
+mod boolean;
+mod collections;
+mod error;
+mod function;
+mod iterator;
+mod object;
+mod reflect;
+mod symbol;
+mod primitives;
+mod date;
+mod json;
+mod math;
+mod number;
+mod regexp;
+mod string;
+mod uri;
+
+use smallblock_vm::{Class, JsResult, JsString, Library, Native, Object, Script, ScriptKind, Step, Value, Vm};
+
+/// Each module's natives. A realm installs them in this order, after the VM's own.
+const MODULES: &[&[Native]] = &[
+    primitives::NATIVES,
+    object::NATIVES,
+    function::NATIVES,
+    array::NATIVES,
+    boolean::NATIVES,
+    symbol::NATIVES,
+    error::NATIVES,
+    iterator::NATIVES,
+    reflect::NATIVES,
+    string::NATIVES,
+    string::patterns::NATIVES,
+    string::unicode::NATIVES,
+    regexp::NATIVES,
+    regexp::methods::NATIVES,
+    regexp::legacy::NATIVES,
+    json::NATIVES,
+    number::NATIVES,
+    math::NATIVES,
+    uri::NATIVES,
+    date::NATIVES,
+    // Add a module's natives above.
+];
+
+/// The parts of the library's one script, in order. They share a top-level scope.
+const SOURCES: &[&str] = &[
+    include_str!("../js/prelude.js"),
+    include_str!("../js/core.js"),
+    include_str!("../js/iterator.js"),
+    include_str!("../js/async-iterator.js"),
+    include_str!("../js/promise.js"),
+    include_str!("../js/sort.js"),
+    include_str!("../js/array.js"),
+    include_str!("../js/number.js"),
+    include_str!("../js/string.js"),
+    include_str!("../js/regexp.js"),
+    // Add a file above.
+];
+
+const GROUPS: [&[&[Native]]; 2] = [smallblock_vm::NATIVES, MODULES];
+
+/// Counts the natives, and copies as many as fit into `table`.
+const fn flatten_natives(table: &mut [Native]) -> usize {
+    let (mut count, mut groups) = (0, GROUPS.as_slice());
+    while let [group, later_groups @ ..] = groups {
+        let mut modules = *group;
+        while let [module, later_modules @ ..] = modules {
+            if count + module.len() <= table.len() {
+                table.split_at_mut(count).1.split_at_mut(module.len()).0.copy_from_slice(module);
+            }
+            count += module.len();
+            modules = later_modules;
+        }
+        groups = later_groups;
+    }
+    count
+}
+
+/// Built by the compiler, so that starting an isolate spends nothing on it.
+static TABLE: [Native; flatten_natives(&mut [])] = {
+    let mut table = [primitives::NATIVES[0]; _];
+    flatten_natives(&mut table);
+    table
+};
+
+static LIBRARY: Library = Library {
+    natives: &TABLE,
+    initialize_realm,
+    create_regexp: regexp::create_literal,
+    step_iterator,
+};
+
+/// What a [`Vm`] needs to make realms and to run natives.
+pub fn library() -> &'static Library {
+    &LIBRARY
+}
+
+fn step_iterator(vm: &mut Vm, iterator: Object, next: Value) -> JsResult<Option<Step>> {
+    match iterator.class(vm) {
+        Class::ArrayIterator => array::step_iterator(vm, iterator, next),
+        Class::StringIterator => string::step_iterator(vm, iterator, next),
+        _ => collections::step_iterator(vm, iterator, next),
+    }
+}
+
+fn initialize_realm(vm: &mut Vm) -> JsResult<()> {
+    primitives::define_well_known_symbols(vm)?;
+    let (name, source) = (JsString::from_str(vm, "<builtins>")?, JsString::from_str(vm, &SOURCES.concat())?);
+    Script::new(vm, ScriptKind::Builtin, name, source)?.run(vm).map(drop)
+}
