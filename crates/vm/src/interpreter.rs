@@ -32,10 +32,10 @@ impl Pc {
 
     /// The operands of the instruction here, whose opcode is that of `I`.
     #[inline(always)]
-    fn operands<I: Instruction>(self) -> I {
+    fn operands<'code, I: Instruction>(self) -> &'code I {
         debug_assert!(self.opcode() == I::OPCODE);
-        // SAFETY: the writer laid the operands out as the packed struct `I`.
-        unsafe { self.0.add(1).cast::<I>().read() }
+        // SAFETY: the writer laid the operands out as the packed struct `I`, and bytecode never changes.
+        unsafe { &*self.0.add(1).cast::<I>() }
     }
 
     #[inline(always)]
@@ -260,14 +260,14 @@ pub(crate) fn run(vm: &mut Vm, outermost: Frame, start: u32) -> JsResult<Value> 
                 Opcode::GetScoped => simple!(GetScoped, |op| {
                     frame.set(
                         op.dst,
-                        vm.read::<Value>(frame.get(op.context).bits() as u32 + Frame::variable_offset(op.index)),
+                        vm.read_field::<Value>(frame.get(op.context).bits() as u32, Frame::variable_offset(op.index)),
                     )
                 }),
                 Opcode::SetScoped => simple!(SetScoped, |op| set_variable!(frame.get(op.context).bits() as u32, op)),
                 Opcode::GetOuter => simple!(GetOuter, |op| {
                     frame.set(
                         op.dst,
-                        vm.read::<Value>(frame.outer_context(vm, op.depth) + Frame::variable_offset(op.index)),
+                        vm.read_field::<Value>(frame.outer_context(vm, op.depth), Frame::variable_offset(op.index)),
                     )
                 }),
                 Opcode::GetOuterChecked => execute!(GetOuterChecked),

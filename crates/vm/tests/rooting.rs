@@ -2,10 +2,29 @@
 
 use std::path::Path;
 
-const CONTAINERS: &[&str] = &["Vec", "VecDeque", "Box", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "SmallVec", "Rc", "Arc"];
+const CONTAINERS: &[&str] =
+    &["Vec", "VecDeque", "Box", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "SmallVec", "Rc", "Arc"];
 const HANDLES: &[&str] = &[
-    "Value", "Object", "Array", "Function", "JsString", "Flat", "Symbol", "BigInt", "Key", "Shape", "ValueArray",
-    "WeakArray", "Bytes", "TypedArray", "ArrayBuffer", "Property", "Descriptor", "List", "FunctionInfo", "Word",
+    "Value",
+    "Object",
+    "Array",
+    "Function",
+    "JsString",
+    "Flat",
+    "Symbol",
+    "BigInt",
+    "Key",
+    "Shape",
+    "ValueArray",
+    "WeakArray",
+    "Bytes",
+    "TypedArray",
+    "ArrayBuffer",
+    "Property",
+    "Descriptor",
+    "List",
+    "FunctionInfo",
+    "Word",
 ];
 /// The fields of `Vm` that it reports as roots.
 const ROOTS: &[&str] = &["jobs: VecDeque<Value>", "handles: Vec<Value>"];
@@ -20,7 +39,8 @@ fn holds_handle(line: &str) -> bool {
                 depth == 0
             });
             let arguments = arguments.into_iter().next().unwrap_or_default();
-            !arguments.contains("Fn") && arguments.split(|c: char| !c.is_alphanumeric()).any(|name| HANDLES.contains(&name))
+            !arguments.contains("Fn")
+                && arguments.split(|c: char| !c.is_alphanumeric()).any(|name| HANDLES.contains(&name))
         })
     })
 }

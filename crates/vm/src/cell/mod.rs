@@ -147,6 +147,13 @@ impl Vm {
         unsafe { self.address::<T>(offset).read() }
     }
 
+    /// Adds the offsets in 64 bits, which lets them fold into one address.
+    #[inline(always)]
+    pub(crate) fn read_field<T: Copy>(&self, cell: u32, field: u32) -> T {
+        // SAFETY: as in `read`.
+        unsafe { self.address::<T>(cell).wrapping_byte_add(field as usize).read() }
+    }
+
     /// Stores with no barrier: for raw data, and to give a new cell a reference to one that never moves.
     #[inline(always)]
     pub(crate) fn write_raw<T: Copy>(&mut self, offset: u32, value: T) {
@@ -267,7 +274,7 @@ macro_rules! cell {
                 $(#[$field_meta])*
                 #[inline(always)]
                 pub fn $field(self, vm: &$crate::Vm) -> $ty {
-                    vm.read($crate::Cell::offset(self) + Self::[<$field:upper>])
+                    vm.read_field($crate::Cell::offset(self), Self::[<$field:upper>])
                 }
 
                 #[inline(always)]

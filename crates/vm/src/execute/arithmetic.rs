@@ -44,14 +44,14 @@ macro_rules! binary {
     ($($operator:ident: $($name:ident)*;)*) => {$($(
         impl Execute for op::$name {
             #[inline(always)]
-            fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
-                let (a, b) = (frame.get(self.lhs), self.rhs.value(frame));
+            fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+                let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
                 frame.set(self.dst, binary_quickly(Binary::$operator, vm, frame, self.slot, a, b)?);
                 Some(false)
             }
 
             fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
-                let (a, b) = (frame.get(self.lhs), self.rhs.value(frame));
+                let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
                 frame.feedback().record_types(vm, self.slot, seen::of(a) | seen::of(b));
                 finish(frame, self.dst, Binary::$operator.apply(vm, a, b)?)
             }
@@ -79,7 +79,7 @@ macro_rules! unary {
     ($($name:ident: $operator:ident $constant:literal;)*) => {$(
         impl Execute for op::$name {
             #[inline(always)]
-            fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+            fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
                 let (a, b) = (frame.get(self.src), Value::int($constant));
                 frame.set(self.dst, binary_quickly(Binary::$operator, vm, frame, self.slot, a, b)?);
                 Some(false)
@@ -135,13 +135,13 @@ macro_rules! comparisons {
     ($($comparison:ident: $($name:ident)*;)*) => {$($(
         impl Execute for op::$name {
             #[inline(always)]
-            fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
-                let (a, b) = (frame.get(self.lhs), self.rhs.value(frame));
+            fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+                let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
                 Some(compare_quickly(Comparison::$comparison, vm, frame, self.slot, a, b)? == self.when)
             }
 
             fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
-                let (a, b) = (frame.get(self.lhs), self.rhs.value(frame));
+                let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
                 Ok(compare(Comparison::$comparison, vm, frame, self.slot, a, b)? == self.when)
             }
         }
@@ -159,7 +159,7 @@ comparisons! {
 
 impl Execute for op::StrictEqual {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let (a, b) = (frame.get(self.lhs), frame.get(self.rhs));
         frame.set(self.dst, compare_quickly(Comparison::StrictEqual, vm, frame, self.slot, a, b)? == self.when);
         Some(false)
@@ -173,7 +173,7 @@ impl Execute for op::StrictEqual {
 
 impl Execute for op::JumpIfString {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let Some(string) = frame.get(self.lhs).as_string() else { return Some(!self.when) };
         Some(string.equals_quickly(vm, frame.feedback().constant(vm, self.rhs).as_string()?)? == self.when)
     }
@@ -188,7 +188,7 @@ macro_rules! conversions {
     ($($name:ident: |$vm:ident, $value:ident| $is_done:expr, $convert:expr;)*) => {$(
         impl Execute for op::$name {
             #[inline(always)]
-            fn fast(self, _: &mut Vm, frame: Frame) -> Option<bool> {
+            fn fast(&self, _: &mut Vm, frame: Frame) -> Option<bool> {
                 let $value = frame.get(self.src);
                 $is_done.then(|| frame.set(self.dst, $value)).map(|()| false)
             }
@@ -210,7 +210,7 @@ conversions! {
 
 impl Execute for op::ToPropertyKey {
     #[inline(always)]
-    fn fast(self, _: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, _: &mut Vm, frame: Frame) -> Option<bool> {
         let key = frame.get(self.src);
         (!key.is_object() || frame.get(self.object).is_nullish()).then(|| frame.set(self.dst, key)).map(|()| false)
     }

@@ -62,7 +62,7 @@ fn cache_use(vm: &mut Vm, site: Site, receiver: Value, key: Key) -> Option<bool>
 
 impl Execute for op::GetKeyed {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let index = frame.get(self.key).as_int().filter(|&index| index >= 0)?;
         frame.set(self.dst, load_element(vm, site(frame, self.slot), frame.get(self.object), index as u32)?);
         Some(false)
@@ -123,7 +123,7 @@ fn store(vm: &mut Vm, site: Site, access: Access, receiver: Value, key: Value, v
 
 impl Execute for op::SetKeyed {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let index = frame.get(self.key).as_int().filter(|&index| index >= 0)?;
         set_element(
             vm,
@@ -149,7 +149,7 @@ impl Execute for op::SetKeyed {
 
 impl Execute for op::DefineKeyed {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let (object, index) = (frame.get(self.object).as_object()?, frame.get(self.key).as_int()?);
         (object.can_append(vm) && object.try_set_element(vm, index as u32, frame.get(self.value))).then_some(false)
     }
@@ -169,7 +169,7 @@ impl Execute for op::DefineKeyed {
 
 impl Execute for op::Has {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         frame.get(self.object).as_object()?.dense_element(vm, frame.get(self.key).as_int()? as u32)?;
         frame.set(self.dst, true);
         Some(false)

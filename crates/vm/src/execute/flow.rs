@@ -37,13 +37,14 @@ impl Frame {
     /// The cage offset of the context `depth` parents above the running closure's.
     #[inline(always)]
     pub(crate) fn outer_context(self, vm: &Vm, depth: u16) -> u32 {
-        (0..depth).fold(self.callee().context(vm).map_or(0, Cell::offset), |inner, _| vm.read(inner + ValueArray::SIZE))
+        (0..depth)
+            .fold(self.callee().context(vm).map_or(0, Cell::offset), |inner, _| vm.read_field(inner, ValueArray::SIZE))
     }
 }
 
 impl Execute for op::CheckInitialized {
     #[inline(always)]
-    fn fast(self, _: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, _: &mut Vm, frame: Frame) -> Option<bool> {
         frame.get(self.value).present().map(|_| false)
     }
 
@@ -54,8 +55,8 @@ impl Execute for op::CheckInitialized {
 
 impl Execute for op::GetOuterChecked {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
-        let value: Value = vm.read(frame.outer_context(vm, self.depth) + Frame::variable_offset(self.index));
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let value: Value = vm.read_field(frame.outer_context(vm, self.depth), Frame::variable_offset(self.index));
         frame.set(self.dst, value.present()?);
         Some(false)
     }
@@ -67,7 +68,7 @@ impl Execute for op::GetOuterChecked {
 
 impl Execute for op::CoerceThis {
     #[inline(always)]
-    fn fast(self, _: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, _: &mut Vm, frame: Frame) -> Option<bool> {
         frame.get(Reg::THIS).is_object().then_some(false)
     }
 
@@ -79,7 +80,7 @@ impl Execute for op::CoerceThis {
 
 impl Execute for op::RequireConstruct {
     #[inline(always)]
-    fn fast(self, _: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, _: &mut Vm, frame: Frame) -> Option<bool> {
         frame.has_flags(Frame::CONSTRUCT).then_some(false)
     }
 
@@ -144,7 +145,7 @@ impl Execute for op::GetIterator {
 
 impl Execute for op::IteratorStep {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let Iteration { iterator, next } = iteration(frame, self.state);
         let (index, array) = (next.as_int()?, iterator.as_array(vm)?);
         if index as u32 >= array.length(vm) {
@@ -166,7 +167,7 @@ impl Execute for op::IteratorStep {
 
 impl Execute for op::IteratorClose {
     #[inline(always)]
-    fn fast(self, _: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, _: &mut Vm, frame: Frame) -> Option<bool> {
         let next = frame.get(self.state.plus(1));
         (next.is_int() || next.is_hole()).then(|| frame.set(self.state.plus(1), Value::HOLE)).map(|()| false)
     }
@@ -201,7 +202,7 @@ fn next_name(vm: &Vm, frame: Frame, state: Reg) -> Option<(Object, Value, i32)> 
 
 impl Execute for op::ForInNext {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let Some((object, name, index)) = next_name(vm, frame, self.state) else { return Some(true) };
         (Value::cell(object.shape(vm)) == frame.get(self.state.plus(3))).then(|| {
             frame.set(self.state.plus(2), index + 1);

@@ -37,7 +37,7 @@ fn lexical_value(vm: &mut Vm, key: Key, position: u32) -> JsResult<Value> {
 
 impl Execute for op::GetGlobal {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         frame.set(self.dst, site(frame, self.slot).first().load_from_holder(vm)?);
         Some(false)
     }
@@ -60,7 +60,7 @@ impl Execute for op::GetGlobal {
 
 impl Execute for op::SetGlobal {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         site(frame, self.slot).first().store_to_holder(vm, frame.get(self.value)).then_some(false)
     }
 

@@ -30,7 +30,7 @@ pub enum Status {
 pub trait Execute: Instruction {
     /// The common cases that neither throw, call nor allocate.
     #[inline(always)]
-    fn fast(self, _: &mut Vm, _: Frame) -> Option<bool> {
+    fn fast(&self, _: &mut Vm, _: Frame) -> Option<bool> {
         None
     }
 
@@ -52,7 +52,9 @@ pub(crate) extern "C" fn slow_path<I: Execute>(vm: &mut Vm, pc: u32, frame: Fram
 }
 
 pub extern "C" fn full_path<I: Execute>(vm: &mut Vm, pc: u32, frame: Frame) -> Status {
-    match instruction_before::<I>(vm, pc).fast(vm, frame) {
+    // SAFETY: the instruction's operands end at `pc`, and bytecode neither moves nor changes.
+    let operands: &I = unsafe { &*vm.address(pc - size_of::<I>() as u32) };
+    match operands.fast(vm, frame) {
         Some(false) => Status::Next,
         Some(true) => Status::Jump,
         None => slow_path::<I>(vm, pc, frame),

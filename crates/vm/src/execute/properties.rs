@@ -28,7 +28,7 @@ pub(super) fn store_generically(vm: &mut Vm, access: Access, receiver: Value, ke
 
 impl Execute for op::GetNamed {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         frame.set(self.dst, site(frame, self.slot).load_quickly(vm, frame.get(self.object))?);
         Some(false)
     }
@@ -42,7 +42,7 @@ impl Execute for op::GetNamed {
 
 impl Execute for op::GetMethod {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let receiver = frame.get(self.object);
         frame.set(self.dst, site(frame, self.slot).load_quickly(vm, receiver)?);
         frame.set(self.dst.plus(1), receiver);
@@ -59,7 +59,7 @@ impl Execute for op::GetMethod {
 
 impl Execute for op::GetLength {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let (receiver, site) = (frame.get(self.object), site(frame, self.slot));
         let is_recorded = site.first().shape(vm) != Word::NONE;
         let length = match (receiver.as_array(vm), receiver.as_string()) {
@@ -87,7 +87,7 @@ macro_rules! named_stores {
     ($($name:ident: $access:ident;)*) => {$(
         impl Execute for op::$name {
             #[inline(always)]
-            fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+            fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
                 store_quickly(vm, frame, self.slot, self.object, self.value)
             }
 
@@ -127,7 +127,7 @@ fn private_error(vm: &mut Vm, access: Access, key: Key) -> Throw {
 
 impl Execute for op::GetPrivate {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let object = frame.get(self.object).as_object().filter(|_| has_key(vm, frame, self.slot, self.key))?;
         let entry =
             site(frame, self.slot).first_for(vm, object).filter(|entry| !entry.handler(vm).is(Action::Missing))?;
@@ -150,7 +150,7 @@ macro_rules! private_stores {
     ($($name:ident;)*) => {$(
         impl Execute for op::$name {
             #[inline(always)]
-            fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+            fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
                 has_key(vm, frame, self.slot, self.key).then(|| store_quickly(vm, frame, self.slot, self.object, self.value))?
             }
 
@@ -180,7 +180,7 @@ fn store_private(vm: &mut Vm, site: Site, access: Access, receiver: Value, key: 
 
 impl Execute for op::InstanceOf {
     #[inline(always)]
-    fn fast(self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+    fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let constructor = frame.get(self.constructor).as_function(vm)?;
         let method = site(frame, self.slot).first_for(vm, *constructor)?.load_from_holder(vm)?;
         let default = constructor.info(vm).realm(vm).intrinsic(vm, Intrinsic::FunctionHasInstance);

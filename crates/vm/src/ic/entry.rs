@@ -110,22 +110,22 @@ pub(crate) struct EntryAt(pub u32);
 impl EntryAt {
     #[inline(always)]
     pub fn shape(self, vm: &Vm) -> Word {
-        vm.read(self.0 + Entry::SHAPE as u32)
+        vm.read_field(self.0, Entry::SHAPE as u32)
     }
 
     #[inline(always)]
     pub fn handler(self, vm: &Vm) -> Handler {
-        vm.read(self.0 + Entry::HANDLER as u32)
+        vm.read_field(self.0, Entry::HANDLER as u32)
     }
 
     #[inline(always)]
     fn holder(self, vm: &Vm) -> u32 {
-        vm.read(self.0 + Entry::HOLDER as u32)
+        vm.read_field(self.0, Entry::HOLDER as u32)
     }
 
     #[inline(always)]
     fn is_valid(self, vm: &Vm) -> bool {
-        vm.read(vm.read::<u32>(self.0 + Entry::VALIDITY as u32) + Validity::VALID)
+        vm.read_field(vm.read_field(self.0, Entry::VALIDITY as u32), Validity::VALID)
     }
 
     /// Whether an entry whose shape matches may be used.
@@ -139,7 +139,7 @@ impl EntryAt {
     #[inline(always)]
     pub fn load_from_holder(self, vm: &Vm) -> Option<Value> {
         let handler = self.handler(vm);
-        (handler.is(Action::Holder) && self.is_valid(vm)).then(|| vm.read(self.holder(vm) + handler.offset()))
+        (handler.is(Action::Holder) && self.is_valid(vm)).then(|| vm.read_field(self.holder(vm), handler.offset()))
     }
 
     /// Loads from a receiver whose shape matches, if that calls nothing. `receiver` is its cage offset.
@@ -147,9 +147,9 @@ impl EntryAt {
     pub fn load(self, vm: &Vm, receiver: u32) -> Option<Value> {
         let handler = self.handler(vm);
         if handler.is(Action::InObject) {
-            Some(vm.read(receiver + handler.offset()))
+            Some(vm.read_field(receiver, handler.offset()))
         } else if handler.is(Action::Overflow) {
-            Some(vm.read(vm.read::<u32>(receiver + Object::OVERFLOW) + handler.offset()))
+            Some(vm.read_field(vm.read_field(receiver, Object::OVERFLOW), handler.offset()))
         } else if handler.is(Action::Missing) {
             self.is_valid(vm).then_some(Value::UNDEFINED)
         } else {
@@ -180,10 +180,10 @@ impl EntryAt {
         let handler = self.handler(vm);
         let holder = match handler.action() {
             Action::InObjectAccessor => receiver,
-            Action::OverflowAccessor => vm.read(receiver + Object::OVERFLOW),
+            Action::OverflowAccessor => vm.read_field(receiver, Object::OVERFLOW),
             _ => self.holder(vm),
         };
-        Property::half(vm, vm.read(holder + handler.offset()), which)
+        Property::half(vm, vm.read_field(holder, handler.offset()), which)
     }
 
     #[inline(always)]

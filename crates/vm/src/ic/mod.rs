@@ -76,7 +76,7 @@ impl Feedback {
 
     #[inline(always)]
     pub fn word(self, vm: &Vm, slot: Slot) -> Word {
-        vm.read(self.offset() + Self::slot_offset(slot))
+        vm.read_field(self.offset(), Self::slot_offset(slot))
     }
 
     /// A hash of the actions and types recorded so far. It ignores which shapes and functions they were for.
@@ -93,7 +93,7 @@ impl Feedback {
     /// Verified bytecode names only constants that exist.
     #[inline(always)]
     pub fn constant(self, vm: &Vm, id: ConstId) -> Value {
-        vm.read(self.constants(vm).map_or(0, Cell::offset) + ValueArray::item_offset(id.0))
+        vm.read_field(self.constants(vm).map_or(0, Cell::offset), ValueArray::item_offset(id.0))
     }
 
     #[inline(always)]

@@ -56,7 +56,7 @@ pub(super) fn resolve(vm: &mut Vm, access: Access, receiver: Value, key: Key) ->
                 _ => None,
             })
         }
-        Place::Absent if access != Access::SetPrivate => {
+        Place::Absent if access != Access::SetPrivate && shape.is_cacheable(vm, CACHED_ABSENT) => {
             let consults_chain = matches!(access, Access::Load | Access::Set) && !key.is_private(vm);
             let start = shape.prototype(vm).filter(|_| consults_chain);
             let entry = resolve_inherited(vm, access, Word::weak(shape), start, key)?;

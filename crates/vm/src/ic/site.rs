@@ -6,8 +6,8 @@ use smallblock_heap::{Ref, Space};
 use super::entry::EntryAt;
 use super::resolve::{resolve, resolve_global};
 use super::{Action, Entry, Feedback, NUMBER_SHAPE, STRING_SHAPE};
-use crate::shape_flags::DICTIONARY;
-use crate::{Cell, JsResult, Key, Object, Value, Vm, WeakArray, Word};
+use crate::shape_flags::{DICTIONARY, RETIRED};
+use crate::{Cell, JsResult, Key, Object, Shape, Value, Vm, WeakArray, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Access {
@@ -227,7 +227,10 @@ impl Site {
     /// The cell and offset of the site's own entry for a shape, unless the site has too many.
     fn place_for(self, vm: &mut Vm, shape: Word) -> JsResult<Option<(Ref, u32)>> {
         let more = self.word(vm, Self::MORE);
-        let is_free = |vm: &Vm, entry: EntryAt| [Word::NONE, shape].contains(&entry.shape(vm)) || !entry.holds(vm);
+        let is_free = |vm: &Vm, entry: EntryAt| {
+            let is_retired = entry.shape(vm).as_cell::<Shape>().is_some_and(|shape| shape.has(vm, RETIRED));
+            [Word::NONE, shape].contains(&entry.shape(vm)) || is_retired || !entry.holds(vm)
+        };
         let listed = more.as_cell().is_some_and(|list| list_entries(list).any(|entry| entry.shape(vm) == shape));
         if !listed && is_free(vm, self.first()) {
             return Ok(Some((self.feedback.reference(), Feedback::slot_offset(self.slot))));

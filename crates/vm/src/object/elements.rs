@@ -73,7 +73,7 @@ impl Object {
     pub fn element_slice(self, vm: &Vm) -> &[Value] {
         // No elements is offset zero, where the cage reads as an empty array.
         let offset = self.elements(vm).map_or(0, Cell::offset);
-        vm.slice(offset + ValueArray::SIZE, vm.read(offset + ValueArray::LEN))
+        vm.slice(offset + ValueArray::SIZE, vm.read_field(offset, ValueArray::LEN))
     }
 
     #[inline(always)]

@@ -127,7 +127,7 @@ impl Object {
     /// An internal slot, whose meaning the object's class decides.
     #[inline(always)]
     pub fn slot(self, vm: &Vm, index: u32) -> Value {
-        vm.read(self.offset() + self.slot_offset(vm, index))
+        vm.read_field(self.offset(), self.slot_offset(vm, index))
     }
 
     #[inline(always)]

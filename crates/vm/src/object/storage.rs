@@ -9,7 +9,7 @@ impl Object {
     #[inline(always)]
     pub fn property_at(self, vm: &Vm, position: u32) -> Value {
         match self.shape(vm).location(vm, position) {
-            Location::InObject(offset) => vm.read(self.offset() + offset),
+            Location::InObject(offset) => vm.read_field(self.offset(), offset),
             Location::Overflow(index) => self
                 .overflow(vm)
                 .and_then(|array| array.as_slice(vm).get(index as usize).copied())
@@ -50,7 +50,8 @@ impl Object {
         }
         let shape = old.duplicate(vm)?;
         if was_dictionary {
-            shape.set_churn(vm, old.churn(vm) + 1);
+            old.add_flags(vm, RETIRED);
+            shape.set_churn(vm, old.churn(vm).saturating_add(1));
             shape.set_validity(vm, old.validity(vm));
             shape.set_dependents(vm, old.dependents(vm));
             shape.set_roots(vm, old.roots(vm));

@@ -78,6 +78,8 @@ pub mod shape_flags {
     pub const IMMUTABLE_PROTOTYPE: u16 = 1 << 11;
     /// Its constructor is still finding out how much room its objects need.
     pub const LEARNING_SIZE: u16 = 1 << 12;
+    /// A dictionary shape that its object has left, so that an entry for it is free to be reused.
+    pub const RETIRED: u16 = 1 << 13;
 
     /// A hole in the elements may not mean that the object lacks the index.
     pub const SLOW_HOLES: u16 = SPARSE | EXOTIC;
@@ -120,8 +122,10 @@ cell! {
     }
 }
 
-/// A dictionary that has broken caches this often is no longer cached.
-const MAX_CACHE_CHURN: u8 = 8;
+/// A dictionary that has broken caches this often is no longer cached. Absence goes first, since each addition breaks
+/// it, and a namespace that was filled with `a.b = a.b || {}` should still have its members cached.
+const MAX_CHURN_FOR_ABSENT: u8 = 4;
+const MAX_CHURN_FOR_PRESENT: u8 = 32;
 
 impl Shape {
     /// A new, empty shape that is shared with nothing yet. Most callers want [`Shape::root`].
@@ -229,13 +233,17 @@ impl Shape {
 
     /// Whether a cache may rely on this shape, in the way that `flag` names. If so, the shape takes note.
     pub fn allow_caching(self, vm: &mut Vm, flag: u16) -> bool {
-        if self.has(vm, DICTIONARY) {
-            if self.churn(vm) >= MAX_CACHE_CHURN {
-                return false;
-            }
+        let allowed = self.is_cacheable(vm, flag);
+        if allowed && self.has(vm, DICTIONARY) {
             self.add_flags(vm, flag);
         }
-        true
+        allowed
+    }
+
+    #[inline]
+    pub(crate) fn is_cacheable(self, vm: &Vm, flag: u16) -> bool {
+        let limit = if flag == CACHED_ABSENT { MAX_CHURN_FOR_ABSENT } else { MAX_CHURN_FOR_PRESENT };
+        !self.has(vm, DICTIONARY) || self.churn(vm) < limit
     }
 
     /// The flags that a shape needs once it has this property.
