@@ -90,6 +90,7 @@
     try {
       const number = +limit;
       if (!(number > -1)) throw %RangeError(`${number} must be positive`);
+      if (number >= 2 ** 53 && number !== Infinity) throw %RangeError(`${number} is not a safe integer`);
       return %ToInteger(number);
     } catch (error) {
       throw AbortIterator(iterator, error);

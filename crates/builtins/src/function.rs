@@ -86,6 +86,9 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
         None if args.this().is_callable(vm) => String::new(),
         None => return Err(vm.type_error("Function.prototype.toString requires that 'this' be a Function")),
     };
+    // The text must parse, which the names of accessors such as `RegExp["$&"]` would prevent.
+    let is_spellable = name.chars().all(|c| c.is_alphanumeric() || " $_[.]".contains(c));
+    let name = if is_spellable { &name } else { "" };
     JsString::from_str(vm, &format!("function {name}() {{ [native code] }}")).map(Value::from)
 }
 
