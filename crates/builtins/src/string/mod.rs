@@ -34,11 +34,11 @@ pub const NATIVES: &[Native] = natives! {
     "StringPrototype.startsWith", 1 => starts_with;
     "StringPrototype.substr", 2 => substr;
     "StringPrototype.substring", 2 => substring;
-    "StringPrototype.toString", 0 => |vm, args| this_primitive(vm, args, Value::as_string, "String", "toString").map(Value::from);
+    "StringPrototype.toString", 0 => |vm, args| value_of(vm, args, "toString");
     "StringPrototype.trim", 0 => |vm, args| trim(vm, args, "trim", None);
     "StringPrototype.trimEnd", 0 => |vm, args| trim(vm, args, "trimEnd", Some(Side::End));
     "StringPrototype.trimStart", 0 => |vm, args| trim(vm, args, "trimStart", Some(Side::Start));
-    "StringPrototype.valueOf", 0 => |vm, args| this_primitive(vm, args, Value::as_string, "String", "valueOf").map(Value::from);
+    "StringPrototype.valueOf", 0 => |vm, args| value_of(vm, args, "valueOf");
     "StringPrototype.@@iterator", 0 => |vm, args| {
         let slots = [this_flat(vm, args, "[Symbol.iterator]")?.into(), Value::int(0)];
         let prototype = vm.intrinsic(Intrinsic::StringIteratorPrototype);
@@ -65,6 +65,10 @@ pub fn this_primitive<T>(
     let is_wrapper = |object: &Object| matches!(object.class(vm), Class::String | Class::Number | Class::BigInt);
     let value = args.this().as_object().filter(is_wrapper).map_or(args.this(), |wrapper| wrapper.slot(vm, 0));
     unwrap(value).ok_or_else(|| vm.type_error(format!("{class}.prototype.{method} requires that 'this' be a {class}")))
+}
+
+fn value_of(vm: &mut Vm, args: Args, method: &str) -> JsResult<Value> {
+    this_primitive(vm, args, Value::as_string, "String", method).map(Value::from)
 }
 
 #[inline(always)]

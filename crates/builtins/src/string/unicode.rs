@@ -56,7 +56,9 @@ fn map_latin1(vm: &mut Vm, string: Flat, map: impl Fn(u8) -> u8) -> JsResult<Val
         large.resize(len, 0);
     }
     let buffer = small.get_mut(..len).unwrap_or(&mut large);
-    with_units!(string.units(vm), units => buffer.iter_mut().zip(units).for_each(|(to, &from)| *to = map(low_byte(from))));
+    with_units!(string.units(vm), units => {
+        buffer.iter_mut().zip(units).for_each(|(to, &from)| *to = map(low_byte(from)));
+    });
     JsString::new(vm, Units::Latin1(buffer)).map(Value::from)
 }
 
