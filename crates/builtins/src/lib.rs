@@ -7,12 +7,15 @@
 //! does not consult.
 
 mod array;
+mod binary;
 mod boolean;
 mod collections;
 mod error;
 mod function;
+mod host;
 mod iterator;
 mod object;
+mod receiver;
 mod reflect;
 mod symbol;
 mod primitives;
@@ -24,6 +27,8 @@ mod regexp;
 mod string;
 mod uri;
 
+pub use collections::visit_entries;
+pub use host::HostDispatcher;
 use smallblock_vm::{Class, JsResult, JsString, Library, Native, Object, Script, ScriptKind, Step, Value, Vm};
 
 /// Each module's natives. A realm installs them in this order, after the VM's own.
@@ -48,21 +53,38 @@ const MODULES: &[&[Native]] = &[
     math::NATIVES,
     uri::NATIVES,
     date::NATIVES,
+    collections::NATIVES,
+    collections::weak::NATIVES,
+    collections::references::NATIVES,
+    binary::buffer::NATIVES,
+    binary::construct::NATIVES,
+    binary::methods::NATIVES,
+    binary::data_view::NATIVES,
+    host::NATIVES,
     // Add a module's natives above.
 ];
 
-/// The parts of the library's one script, in order. They share a top-level scope.
-const SOURCES: &[&str] = &[
-    include_str!("../js/prelude.js"),
-    include_str!("../js/core.js"),
-    include_str!("../js/iterator.js"),
-    include_str!("../js/async-iterator.js"),
-    include_str!("../js/promise.js"),
-    include_str!("../js/sort.js"),
-    include_str!("../js/array.js"),
-    include_str!("../js/number.js"),
-    include_str!("../js/string.js"),
-    include_str!("../js/regexp.js"),
+/// A file's path and text.
+macro_rules! source {
+    ($name:literal) => {
+        (concat!("crates/builtins/js/", $name), include_str!(concat!("../js/", $name)))
+    };
+}
+
+/// The path and text of each part of the library's one script, in order. They share a top-level scope.
+const SOURCES: &[(&str, &str)] = &[
+    source!("prelude.js"),
+    source!("core.js"),
+    source!("iterator.js"),
+    source!("async-iterator.js"),
+    source!("promise.js"),
+    source!("sort.js"),
+    source!("array.js"),
+    source!("number.js"),
+    source!("string.js"),
+    source!("regexp.js"),
+    source!("collections.js"),
+    source!("typed-array.js"),
     // Add a file above.
 ];
 
@@ -104,6 +126,17 @@ pub fn library() -> &'static Library {
     &LIBRARY
 }
 
+/// The file, and the line in it, for a line of the library's script. Lines count from 1.
+pub fn locate(mut line: u32) -> (&'static str, u32) {
+    for (path, text) in SOURCES {
+        match text.lines().count() as u32 {
+            count if line > count => line -= count,
+            _ => return (path, line),
+        }
+    }
+    ("<builtins>", line)
+}
+
 fn step_iterator(vm: &mut Vm, iterator: Object, next: Value) -> JsResult<Option<Step>> {
     match iterator.class(vm) {
         Class::ArrayIterator => array::step_iterator(vm, iterator, next),
@@ -114,6 +147,7 @@ fn step_iterator(vm: &mut Vm, iterator: Object, next: Value) -> JsResult<Option<
 
 fn initialize_realm(vm: &mut Vm) -> JsResult<()> {
     primitives::define_well_known_symbols(vm)?;
-    let (name, source) = (JsString::from_str(vm, "<builtins>")?, JsString::from_str(vm, &SOURCES.concat())?);
+    let text: String = SOURCES.iter().map(|(_, text)| *text).collect();
+    let (name, source) = (JsString::from_str(vm, "<builtins>")?, JsString::from_str(vm, &text)?);
     Script::new(vm, ScriptKind::Builtin, name, source)?.run(vm).map(drop)
 }

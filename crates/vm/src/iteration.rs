@@ -78,6 +78,19 @@ impl Iteration {
         }
         let iterator =
             vm.open_iterator(iterable, vm.names.symbol_iterator)?.ok_or_else(|| vm.not_iterable(iterable))?;
+        Iteration::of_iterator(vm, iterator)
+    }
+
+    /// <https://tc39.es/ecma262/#sec-getiteratorfrommethod>
+    pub fn from_method(vm: &mut Vm, iterable: Value, method: Value) -> JsResult<Iteration> {
+        match vm.call(method, iterable, &[])?.as_object() {
+            Some(iterator) => Iteration::of_iterator(vm, iterator),
+            None => Err(vm.type_error("Result of the Symbol.iterator method is not an object")),
+        }
+    }
+
+    #[inline]
+    fn of_iterator(vm: &mut Vm, iterator: Object) -> JsResult<Iteration> {
         let next = iterator.get(vm, vm.names.next)?;
         // An integer would read as an index. As a double it is just as uncallable.
         Ok(Iteration { iterator: iterator.into(), next: next.as_number().map_or(next, Value::double) })

@@ -29,6 +29,7 @@ mod string;
 pub mod tiering;
 mod value;
 mod vm;
+mod weak;
 
 pub use bigint::BigInt;
 pub use cell::{Bytes, Cell, Ephemerons, List, ValueArray, WeakArray, Word, kind};

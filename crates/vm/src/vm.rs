@@ -49,6 +49,10 @@ pub(crate) struct Roots {
     pub syntax_error_in: Option<Script>,
     /// The promises that were rejected with no handler, in a format that `promise` owns.
     pub rejections: Option<ValueArray>,
+    /// The targets that `WeakRef`s gave out in this job, as a list of pairs.
+    pub kept_objects: Option<ValueArray>,
+    /// Every `FinalizationRegistry`.
+    pub registries: Option<WeakArray>,
     /// The string of each Latin-1 character.
     pub characters: [Option<JsString>; 256],
 }
@@ -90,6 +94,9 @@ pub struct Vm {
     pub(crate) bigint_scratch: Option<Box<Scratch>>,
     /// Pending promise jobs, in a format that `promise` owns. A root.
     pub(crate) jobs: VecDeque<Value>,
+    pub(crate) job_number: u64,
+    /// A major collection may have left work for the finalization registries.
+    pub(crate) clean_up_is_due: bool,
     /// Values that the embedder holds. A root.
     pub handles: Vec<Value>,
     extensions: Vec<Box<dyn Any + Send>>,
@@ -137,6 +144,8 @@ impl Vm {
             interrupt: Arc::default(),
             bigint_scratch: None,
             jobs: VecDeque::new(),
+            job_number: 0,
+            clean_up_is_due: false,
             handles: Vec::new(),
             extensions: Vec::new(),
         });
@@ -200,6 +209,7 @@ impl Vm {
     }
 
     pub fn collect(&mut self, collection: Collection) {
+        self.clean_up_is_due |= matches!(collection, Collection::Major);
         let live = self.live_stack_words();
         let Vm { heap, stack, roots, names, exception, jobs, handles, .. } = self;
         heap.collect(collection, &mut |visitor| {
@@ -239,6 +249,12 @@ impl Vm {
             return Err(self.terminate(Termination::Interrupted));
         }
         Ok(())
+    }
+
+    /// The secret that keeps a script from choosing keys that collide.
+    #[inline(always)]
+    pub fn hash_seed(&self) -> u64 {
+        self.atoms.seed()
     }
 
     /// SplitMix64, seeded for each isolate.

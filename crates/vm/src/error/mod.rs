@@ -5,7 +5,7 @@ mod trace;
 
 pub use trace::SourceLocation;
 
-use crate::{Attributes, Class, Intrinsic, JsString, Object, Shape, Value, Vm};
+use crate::{Attributes, Class, FunctionInfo, Intrinsic, JsString, Object, Shape, Value, Vm};
 
 /// Proof that an exception is pending in the [`Vm`].
 #[derive(Debug)]
@@ -65,7 +65,12 @@ impl Object {
 
 impl Vm {
     pub fn throw(&mut self, exception: Value) -> Throw {
-        let site = self.frames().map(|(frame, pc)| (frame.info(self), pc)).find(|it| it.0.user_script(self).is_some());
+        // While the first realm is being made, the library's script is the only one to blame.
+        let is_reported = |info: FunctionInfo| match self.roots.first_realm {
+            Some(_) => info.user_script(self).is_some(),
+            None => info.script(self).is_some(),
+        };
+        let site = self.frames().map(|(frame, pc)| (frame.info(self), pc)).find(|it| is_reported(it.0));
         (self.roots.thrown_in, self.roots.syntax_error_in) = (site.map(|it| it.0), None);
         self.thrown_at = site.map_or(0, |it| it.1);
         self.exception = exception;

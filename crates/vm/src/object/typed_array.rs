@@ -46,6 +46,11 @@ impl ElementType {
         matches!(self, BigInt64 | BigUint64)
     }
 
+    #[inline(always)]
+    pub fn is_float(self) -> bool {
+        matches!(self, Float16 | Float32 | Float64)
+    }
+
     /// The number in an element's bits, unless this is a BigInt type.
     #[inline(always)]
     pub fn decode_number(self, bits: u64) -> Option<Value> {

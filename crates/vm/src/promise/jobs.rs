@@ -48,7 +48,15 @@ pub fn enqueue_callback(vm: &mut Vm, callback: Value) -> JsResult<()> {
 
 /// Runs jobs until there are none. After an exception, the later jobs are still queued.
 pub fn run_jobs(vm: &mut Vm) -> JsResult<()> {
+    vm.clear_kept_objects();
+    run_promise_jobs(vm)?;
+    vm.clean_up_registries()?;
+    run_promise_jobs(vm)
+}
+
+fn run_promise_jobs(vm: &mut Vm) -> JsResult<()> {
     while !vm.jobs.is_empty() {
+        vm.clear_kept_objects();
         vm.poll()?;
         let [job, subject, argument] = [(); JOB_VALUES].map(|()| vm.jobs.pop_front().unwrap_or(Value::UNDEFINED));
         match JOBS[job.bits() as u8 as usize] {

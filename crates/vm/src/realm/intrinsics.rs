@@ -139,6 +139,7 @@ intrinsics! {
     ArrayValues,
     BoundConstructor,
     BoundFunction,
+    CleanUpRegistry,
     CreateAsyncFromSyncIterator,
     Eval,
     FunctionHasInstance,

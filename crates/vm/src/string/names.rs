@@ -42,6 +42,7 @@ impl Vm {
 names! {
     strings {
         empty = "",
+        add,
         apply,
         bigint,
         boolean,

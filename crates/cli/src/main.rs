@@ -1,0 +1,125 @@
+//! The `smallblock` command.
+//!
+//! Invariant: uses only the public API.
+
+#![forbid(unsafe_code)]
+
+mod options;
+mod report;
+mod test262;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::process::ExitCode;
+
+use options::{Command, Options, Program};
+use smallblock::{Context, Error, Isolate, Result, Termination, Value};
+
+const UNCAUGHT: u8 = 1;
+const BAD_INPUT: u8 = 2;
+/// What a shell reports for a command that SIGPIPE ended.
+const BROKEN_PIPE: u8 = 141;
+
+fn main() -> ExitCode {
+    match options::parse(lexopt::Parser::from_env()) {
+        Ok(Command::Help) => inform(options::HELP),
+        Ok(Command::Version) => inform(concat!("smallblock ", env!("CARGO_PKG_VERSION"))),
+        Ok(Command::Run(program, options)) => run(program, &options),
+        Err(error) => fail(BAD_INPUT, format_args!("smallblock: {error}\nTry 'smallblock --help'.")),
+    }
+}
+
+fn inform(text: &str) -> ExitCode {
+    writeln!(io::stdout(), "{text}").map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn fail(status: u8, message: impl Display) -> ExitCode {
+    // There is nowhere to report a failure to report.
+    _ = writeln!(io::stderr(), "{message}");
+    status.into()
+}
+
+/// A program's text, and how to run it.
+struct Source {
+    name: String,
+    text: String,
+    is_file: bool,
+    print: bool,
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    let mut text = String::from_utf8(std::fs::read(path)?).map_err(|error| {
+        io::Error::other(format!("it is not valid UTF-8 (at byte {})", error.utf8_error().valid_up_to()))
+    })?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+fn run(program: Program, options: &Options) -> ExitCode {
+    let source = match program {
+        Program::Code { code, print } => Source { name: "[eval]".into(), text: code, is_file: false, print },
+        Program::File(path) => match read_text(&path) {
+            Ok(text) => Source { name: path.to_string_lossy().into(), text, is_file: true, print: false },
+            Err(error) => return fail(BAD_INPUT, format_args!("smallblock: cannot read {}: {error}", path.display())),
+        },
+    };
+    // The process is about to end, which frees the heap faster than dropping it would.
+    let mut js = match options.isolate.clone().build() {
+        Ok(isolate) => ManuallyDrop::new(isolate),
+        Err(error) => return fail(UNCAUGHT, format_args!("smallblock: cannot start the engine: {error}")),
+    };
+    match define_globals(&mut js, &source, options).and_then(|()| execute(&mut js, source, options)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Exception(exception)) => fail(UNCAUGHT, report::describe(&mut *js, &exception)),
+        // Only the console interrupts a script, when its reader has gone.
+        Err(Error::Terminated(Termination::Interrupted)) => BROKEN_PIPE.into(),
+        Err(error) => fail(UNCAUGHT, format_args!("smallblock: {error}")),
+    }
+}
+
+fn gc_function(cx: &mut impl Context) -> Result<Value> {
+    cx.new_function("gc", |cx, _| {
+        cx.collect_garbage();
+        Ok(())
+    })
+}
+
+fn define_globals(js: &mut Isolate, source: &Source, options: &Options) -> Result<()> {
+    smallblock_host::install(js)?;
+    let mut argv = vec![std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned()];
+    if source.is_file {
+        argv.push(std::path::absolute(&source.name)?.to_string_lossy().into());
+    }
+    argv.extend_from_slice(&options.arguments);
+    let process = js.new_object()?;
+    process.set(js, "argv", argv)?;
+    js.set_global("process", process)?;
+    if options.expose_gc {
+        let gc = gc_function(js)?;
+        js.set_global("gc", gc)?;
+    }
+    if options.expose_test262 {
+        test262::install(js)?;
+    }
+    Ok(())
+}
+
+fn execute(js: &mut Isolate, source: Source, options: &Options) -> Result<()> {
+    let value = if source.is_file && !options.global_script {
+        js.run_function_body(&source.name, source.text)?
+    } else {
+        js.run_script(&source.name, &source.text)?
+    };
+    js.run_jobs()?;
+    if source.print {
+        smallblock_host::print_line(smallblock_host::format(js, &[value])?)?;
+    }
+    match js.take_unhandled_rejection()? {
+        Some(reason) if !options.expose_test262 => Err(reason.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,36 @@
+//! Runs each program in `cases/` in every tier, and compares what it prints with its `.out` file.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+fn run_cases(flags: &[&str]) {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let files = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    let cases: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "js")).collect();
+    assert!(!cases.is_empty());
+    let mut failures = Vec::new();
+    for case in cases {
+        let output = Command::new(env!("CARGO_BIN_EXE_smallblock")).args(flags).arg(&case).output().unwrap();
+        if !output.status.success() || output.stdout != fs::read(case.with_extension("out")).unwrap() {
+            let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+            failures.push(format!("{} ({})\n{stdout}{stderr}", case.display(), output.status));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn default_tiers() {
+    run_cases(&[]);
+}
+
+#[test]
+fn jitless() {
+    run_cases(&["--jitless"]);
+}
+
+#[test]
+fn always_baseline() {
+    run_cases(&["--always-baseline"]);
+}
