@@ -70,6 +70,14 @@ fn a_file_has_its_own_scope_unless_it_is_a_script() {
 }
 
 #[test]
+fn a_file_may_declare_more_variables_than_a_frame_has_registers() {
+    let mut source: String =
+        (0..40_000).map(|i| format!("function f{i}() {{ return {i} }} let v{i} = {i};\n")).collect();
+    source += "console.log(f39999() + v39999, (() => v39998)())";
+    assert_eq!(output(&[file("many.js", source)]), "79998 39998");
+}
+
+#[test]
 fn a_file_cannot_close_its_wrapper() {
     assert!(failure(1, &[file("escape.js", "}); (function () {")]).contains("\nSyntaxError: "));
     assert!(failure(1, &[file("open.js", "f(1,")]).contains("SyntaxError: Unexpected end of input"));

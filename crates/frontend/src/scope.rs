@@ -496,6 +496,9 @@ impl Scopes {
         let scope = self.current;
         let first = scope.declarations as usize;
         self.drop_blocked_functions();
+        if keep {
+            self.spill_excess_variables();
+        }
         let start = self.variables.len() as u32;
         let first_new_link = self.nodes.len();
         let mut vars = Vec::new();
@@ -523,6 +526,23 @@ impl Scopes {
             self.declare(name, Kind::Var, at)?;
         }
         Ok(Scope { start, end: self.variables.len() as u32 })
+    }
+
+    /// Puts the later variables of a huge scope in a context, since a frame has only so many registers.
+    fn spill_excess_variables(&mut self) {
+        const MAX_IN_REGISTERS: usize = 8192;
+        let excess = self.current.declarations as usize + MAX_IN_REGISTERS..self.declarations.len();
+        if excess.is_empty() {
+            return;
+        }
+        let holder = self.new_link();
+        for index in excess {
+            let Declaration { kind, argument, captor, .. } = self.declarations[index];
+            let moves_outward = self.current.kind == ScopeKind::Block && kind.is_var();
+            if captor == Link::NONE && argument.is_none() && !moves_outward {
+                self.capture(index, holder);
+            }
+        }
     }
 
     /// Forgets the functions of inner blocks whose `var` would conflict with this scope.

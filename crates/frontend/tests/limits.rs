@@ -74,7 +74,14 @@ fn long_flat_code_compiles() {
 }
 
 #[test]
-fn a_frame_that_is_too_large_is_a_range_error() {
+fn a_huge_scope_spills_to_a_context() {
     let source = format!("function f(){{{}}}", list(70_000, |i| format!("var v{i};")));
+    assert!(compile_script(ascii(&source), &EAGER).is_ok());
+}
+
+#[test]
+fn a_frame_that_is_too_large_is_a_range_error() {
+    let open_block = format!("{{{}", list(8_000, |i| format!("let v{i};")));
+    let source = format!("function f(){{{}{}}}", open_block.repeat(9), "}".repeat(9));
     assert_eq!(compile_script(ascii(&source), &EAGER).unwrap_err().kind, ErrorKind::Range);
 }

@@ -60,7 +60,7 @@ impl Vm {
             let Some(script) = info.script(self) else { continue };
             let at = info.position_of(self, info.code_start(self).wrapping_add(offset as u32)).at;
             let (line, range) = script.line_at(self, at)?;
-            let place = format!("{}:{line}:{}", script.name(self).to_rust(self)?, at - range.start + 1);
+            let place = format!("{}:{line}:{}", script.name(self).to_rust(self)?, at.saturating_sub(range.start) + 1);
             match self.describe_text(info.name(self)) {
                 name if name.is_empty() => text.push_str(&format!("\n    at {place}")),
                 name => text.push_str(&format!("\n    at {name} ({place})")),
@@ -82,7 +82,7 @@ impl Vm {
         Ok(Some(SourceLocation {
             file: script.name(self).to_rust(self)?,
             line,
-            column: at - range.start + 1,
+            column: at.saturating_sub(range.start) + 1,
             source_line,
         }))
     }

@@ -70,7 +70,7 @@ impl Script {
         self.set_line_starts(vm, Some(table));
         let starts = table.as_words(vm);
         let line = starts.partition_point(|&start| start <= position);
-        let start = line.checked_sub(1).map_or(self.prefix_length(vm).min(position), |previous| starts[previous]);
+        let start = line.checked_sub(1).map_or(self.prefix_length(vm), |previous| starts[previous]);
         Ok((line as u32 + 1, start..starts.get(line).copied().unwrap_or(self.source(vm).len(vm))))
     }
 }
