@@ -4,6 +4,9 @@
   const IteratorPrototype = %Intrinsic("IteratorPrototype");
   const { next: generatorNext, return: generatorReturn } = %Intrinsic("GeneratorPrototype");
   const { hasOwn } = %Intrinsic("Object");
+  const { propertyIsEnumerable } = %Intrinsic("ObjectPrototype");
+  const { isInteger } = %Intrinsic("Number");
+  const { ownKeys } = %Intrinsic("Reflect");
   const hasInstance = %Intrinsic("FunctionHasInstance");
 
   /** An open iterator with its `next` already read, for `for...of` to run later. */
@@ -100,6 +103,7 @@
   /**
    * https://tc39.es/ecma262/#sec-getiteratorflattenable, less the check on primitives.
    * @param {any} value
+   * @returns {any}
    */
   const openFlattenable = (value) => {
     const method = GetMethod(value, SymbolIterator);
@@ -160,6 +164,172 @@
   };
 
   /**
+   * @param {string} method
+   * @param {any} iterator
+   * @param {any} size
+   */
+  const checkSize = (method, iterator, size) => {
+    checkReceiver(method, iterator);
+    if (!isInteger(size)) throw AbortIterator(iterator, %TypeError(`${%Describe(size)} is not an integer`));
+    if (size < 1 || size >= 2 ** 32) throw AbortIterator(iterator, %RangeError(`${size} is not a valid size`));
+  };
+
+  /** @type {(source: any, size: number) => Generator} */
+  const chunking = function* (source, size) {
+    /** @type {unknown[]} */
+    let chunk = [];
+    for (const value of source) {
+      %Append(chunk, value);
+      if (chunk.length < size) continue;
+      yield chunk;
+      chunk = [];
+    }
+    if (chunk.length > 0) yield chunk;
+  };
+
+  /** @type {(source: any, size: number, allowsPartial: boolean) => Generator} */
+  const windowing = function* (source, size, allowsPartial) {
+    /** @type {unknown[]} */
+    let window = [];
+    let wasFull = false;
+    for (const value of source) {
+      %Append(window, value);
+      if (window.length < size) continue;
+      // The script may change a window once it has it, so the next one is copied first.
+      const full = window;
+      window = [];
+      for (let i = 1; i < size; i++) %Append(window, full[i]);
+      wasFull = true;
+      yield full;
+    }
+    if (allowsPartial && !wasFull && window.length > 0) yield window;
+  };
+
+  /**
+   * https://tc39.es/ecma262/#sec-iteratorstep
+   * @param {Source} source
+   */
+  const step = (source) => {
+    const result = source.next();
+    if (!%IsObject(result)) throw BadIteratorResult(result);
+    return result.done ? undefined : result;
+  };
+
+  /** The iterators that `zip` and `zipKeyed` run side by side. */
+  class Zip {
+    /** @param {any} options */
+    constructor(options = %Create(null)) {
+      if (!%IsObject(options)) throw %TypeError(`${%Describe(options)} is not an object`);
+      const { mode = "shortest" } = options;
+      if (mode !== "shortest" && mode !== "longest" && mode !== "strict") {
+        throw %TypeError(`${%Describe(mode)} is not a valid mode`);
+      }
+      const padding = mode === "longest" ? options.padding : undefined;
+      if (padding !== undefined && !%IsObject(padding)) throw %TypeError(`${%Describe(padding)} is not an object`);
+      this.$$mode = mode;
+      /** @type {any} */
+      this.$$paddingOption = padding;
+      /** @type {unknown[]} */
+      this.$$padding = [];
+      /** @type {(Source | undefined)[]} Those that have finished, failed or been closed are `undefined`. */
+      this.$$open = [];
+    }
+
+    /** @param {unknown} iterable */
+    add(iterable) {
+      if (!%IsObject(iterable)) throw %TypeError(`${%Describe(iterable)} is not an iterable object`);
+      %Append(this.$$open, new Source(openFlattenable(iterable)));
+      %Append(this.$$padding, undefined);
+    }
+
+    padFromIterable() {
+      const iterable = this.$$paddingOption;
+      if (iterable === undefined) return;
+      const method = GetMethod(iterable, SymbolIterator);
+      const iterator = method === undefined ? undefined : %Call(method, iterable);
+      if (!%IsObject(iterator)) throw %TypeError(`${%Describe(iterable)} is not iterable`);
+      const source = new Source(iterator);
+      for (let i = 0; i < this.$$padding.length; i++) {
+        const result = step(source);
+        if (result === undefined) return;
+        this.$$padding[i] = result.value;
+      }
+      source.return();
+    }
+
+    /** @param {PropertyKey[]} keys */
+    padFromKeys(keys) {
+      if (this.$$paddingOption === undefined) return;
+      for (let i = 0; i < keys.length; i++) this.$$padding[i] = this.$$paddingOption[keys[i]];
+    }
+
+    /** One value from each iterator, or `undefined` at the end. */
+    row() {
+      const open = this.$$open;
+      /** @type {unknown[]} */
+      const values = [];
+      let finished = 0;
+      for (let i = 0; i < open.length; i++) {
+        const source = open[i];
+        // An iterator that throws is not closed.
+        open[i] = undefined;
+        const result = source === undefined ? undefined : step(source);
+        if (result === undefined) {
+          if (this.$$mode === "shortest") return undefined;
+          if (this.$$mode === "strict" && finished < i) throw %TypeError("The iterators have different lengths");
+          finished++;
+          %Append(values, this.$$padding[i]);
+        } else if (this.$$mode === "strict" && finished > 0) {
+          open[i] = source;
+          throw %TypeError("The iterators have different lengths");
+        } else {
+          %Append(values, result.value);
+          open[i] = source;
+        }
+      }
+      return finished < open.length ? values : undefined;
+    }
+
+    /** https://tc39.es/ecma262/#sec-iteratorcloseall, for a normal completion. */
+    return() {
+      for (let i = this.$$open.length - 1; i >= 0; i--) {
+        const source = this.$$open[i];
+        this.$$open[i] = undefined;
+        try {
+          source?.return();
+        } catch (error) {
+          throw this.abort(error);
+        }
+      }
+      return this;
+    }
+
+    /**
+     * Closes the iterators because of `error`, and returns that for the caller to throw.
+     * @param {unknown} error
+     */
+    abort(error) {
+      for (let i = this.$$open.length - 1; i >= 0; i--) {
+        const source = this.$$open[i];
+        this.$$open[i] = undefined;
+        if (source !== undefined) AbortIterator(source.$$iterator, error);
+      }
+      return error;
+    }
+  }
+
+  /** @type {(zip: Zip, finish: (values: unknown[]) => unknown) => Generator} */
+  const zipping = function* (zip, finish) {
+    try {
+      for (let values; (values = zip.row()) !== undefined; ) yield finish(values);
+    } catch (error) {
+      throw zip.abort(error);
+    } finally {
+      zip.return();
+    }
+  };
+
+  /**
    * https://tc39.es/ecma262/#sec-SetterThatIgnoresPrototypeProperties
    * @param {any} receiver
    * @param {PropertyKey} key
@@ -186,6 +356,7 @@
       return "Iterator";
     },
 
+    /** @param {unknown} value */
     set [SymbolToStringTag](value) {
       setOwn(this, SymbolToStringTag, value);
     },
@@ -223,6 +394,42 @@
     drop(limit) {
       const count = toLimit("drop", this, limit);
       return newHelper(this, dropping(new Source(this), count));
+    },
+
+    /** @param {number} size */
+    chunks(size) {
+      checkSize("chunks", this, size);
+      return newHelper(this, chunking(new Source(this), size));
+    },
+
+    /**
+     * @param {number} size
+     * @param {unknown} undersized
+     */
+    windows(size, undersized = "only-full") {
+      checkSize("windows", this, size);
+      if (undersized !== "only-full" && undersized !== "allow-partial") {
+        throw AbortIterator(this, %TypeError(`${%Describe(undersized)} is not "only-full" or "allow-partial"`));
+      }
+      return newHelper(this, windowing(new Source(this), size, undersized === "allow-partial"));
+    },
+
+    /**
+     * @this {any}
+     * @param {unknown} wanted
+     * @param {number} skipped
+     */
+    includes(wanted, skipped = 0) {
+      checkReceiver("includes", this);
+      if (!isInteger(skipped) && skipped !== Infinity && skipped !== -Infinity) {
+        throw AbortIterator(this, %TypeError(`${%Describe(skipped)} is not an integer`));
+      }
+      let remaining = toLimit("includes", this, skipped);
+      for (const value of Iterating(this)) {
+        if (remaining > 0) remaining--;
+        else if (value === wanted || (value !== value && wanted !== wanted)) return true;
+      }
+      return false;
     },
 
     /**
@@ -331,6 +538,59 @@
         %Append(methods, method);
       }
       return newHelper(undefined, concatenating(iterables, methods));
+    },
+
+    /**
+     * @param {any} iterables
+     * @param {unknown} [options]
+     */
+    zip(iterables, options = undefined) {
+      if (!%IsObject(iterables)) throw %TypeError("Iterator.zip called on non-object");
+      const zip = new Zip(options);
+      try {
+        for (const iterable of /** @type {any} */ (iterables)) {
+          // The iterators are closed before the one that they came from.
+          try {
+            zip.add(iterable);
+          } catch (error) {
+            throw zip.abort(error);
+          }
+        }
+        zip.padFromIterable();
+      } catch (error) {
+        throw zip.abort(error);
+      }
+      return newHelper(zip, zipping(zip, (values) => values));
+    },
+
+    /**
+     * @param {unknown} iterables
+     * @param {unknown} [options]
+     */
+    zipKeyed(iterables, options = undefined) {
+      if (!%IsObject(iterables)) throw %TypeError("Iterator.zipKeyed called on non-object");
+      const zip = new Zip(options);
+      const allKeys = ownKeys(iterables);
+      /** @type {PropertyKey[]} */
+      const keys = [];
+      try {
+        for (let i = 0; i < allKeys.length; i++) {
+          const iterable = %Call(propertyIsEnumerable, iterables, allKeys[i]) ? iterables[allKeys[i]] : undefined;
+          if (iterable === undefined) continue;
+          %Append(keys, allKeys[i]);
+          zip.add(iterable);
+        }
+        zip.padFromKeys(keys);
+      } catch (error) {
+        throw zip.abort(error);
+      }
+      /** @param {unknown[]} values */
+      const toRecord = (values) => {
+        const record = %Create(null);
+        for (let i = 0; i < keys.length; i++) record[keys[i]] = values[i];
+        return record;
+      };
+      return newHelper(zip, zipping(zip, toRecord));
     },
   });
 }
