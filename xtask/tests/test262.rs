@@ -7,8 +7,8 @@ use std::process::Command;
 
 /// Runs the lines of the script that start with `sh: `, with `$strict` set in strict mode.
 const ENGINE: &str = r#"#!/bin/sh
-strict=$(grep -c '^"use strict"' "$3")
-eval "$(sed -n 's/^sh: //p' "$3")"
+strict=$(grep -c '^"use strict"' "$5")
+eval "$(sed -n 's/^sh: //p' "$5")"
 "#;
 
 const TESTS: [(&str, &str, &str); 10] = [
@@ -19,7 +19,7 @@ const TESTS: [(&str, &str, &str); 10] = [
     ("strict-fail", "", "exit $strict"),
     ("async-fail", "flags: [async]", "true"),
     ("negative-fail", "negative:\n  type: TypeError", "echo RangeError: no >&2; exit 1"),
-    ("module", "flags: [module]", "true"),
+    ("module-fail", "flags: [module]", "test $2 != --module"),
     ("crash", "", "exit 101"),
     ("timeout", "", "exec sleep 60"),
 ];
@@ -54,7 +54,7 @@ fn outcomes_are_classified_and_the_expected_failures_only_shrink() {
     }
     TESTS.into_iter().for_each(write_test);
 
-    check(&[], 1, "1 crashed, 1 timed out and 1 are modules\n4 passed, 6 failed, 0 skipped");
+    check(&[], 1, "1 crashed and 1 timed out\n4 passed, 6 failed, 0 skipped");
     write_test(("timeout", "", "true"));
     check(&["--update"], 0, "5 passed, 0 failed, 5 skipped");
     write_test(("crash", "", "true"));

@@ -10,21 +10,21 @@ mod array;
 mod binary;
 mod boolean;
 mod collections;
+mod date;
 mod error;
 mod function;
 mod host;
 mod iterator;
-mod object;
-mod receiver;
-mod reflect;
-mod symbol;
-mod primitives;
-mod date;
 mod json;
 mod math;
 mod number;
+mod object;
+mod primitives;
+mod receiver;
+mod reflect;
 mod regexp;
 mod string;
+mod symbol;
 mod uri;
 
 pub use collections::visit_entries;
@@ -60,6 +60,8 @@ const MODULES: &[&[Native]] = &[
     binary::construct::NATIVES,
     binary::methods::NATIVES,
     binary::data_view::NATIVES,
+    binary::text::NATIVES,
+    binary::atomics::NATIVES,
     host::NATIVES,
     // Add a module's natives above.
 ];
@@ -75,6 +77,7 @@ macro_rules! source {
 const SOURCES: &[(&str, &str)] = &[
     source!("prelude.js"),
     source!("core.js"),
+    source!("call-site.js"),
     source!("iterator.js"),
     source!("async-iterator.js"),
     source!("promise.js"),
@@ -85,6 +88,7 @@ const SOURCES: &[(&str, &str)] = &[
     source!("regexp.js"),
     source!("collections.js"),
     source!("typed-array.js"),
+    source!("module.js"),
     // Add a file above.
 ];
 
@@ -114,12 +118,8 @@ static TABLE: [Native; flatten_natives(&mut [])] = {
     table
 };
 
-static LIBRARY: Library = Library {
-    natives: &TABLE,
-    initialize_realm,
-    create_regexp: regexp::create_literal,
-    step_iterator,
-};
+static LIBRARY: Library =
+    Library { natives: &TABLE, initialize_realm, create_regexp: regexp::create_literal, step_iterator };
 
 /// What a [`Vm`] needs to make realms and to run natives.
 pub fn library() -> &'static Library {

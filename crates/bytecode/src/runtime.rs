@@ -77,6 +77,8 @@ byte_enum! {
         RejectAsync,
         /// `(specifier, options) -> promise`
         DynamicImport,
+        /// `() -> object`: `import.meta` of the running function's module.
+        ImportMeta,
     }
 }
 

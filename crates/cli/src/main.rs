@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod modules;
 mod options;
 mod report;
 mod test262;
@@ -14,7 +15,7 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
 
-use options::{Command, Options, Program};
+use options::{Command, Goal, Options, Program};
 use smallblock::{Context, Error, Isolate, Result, Termination, Value};
 
 const UNCAUGHT: u8 = 1;
@@ -45,6 +46,7 @@ fn fail(status: u8, message: impl Display) -> ExitCode {
 struct Source {
     name: String,
     text: String,
+    goal: Goal,
     is_file: bool,
     print: bool,
 }
@@ -59,20 +61,43 @@ fn read_text(path: &Path) -> io::Result<String> {
     Ok(text)
 }
 
-fn run(program: Program, options: &Options) -> ExitCode {
+/// Reads the file at `path`, which runs under `name`.
+fn read_file(path: &Path, name: &Path, goal: Goal) -> Result<Source, String> {
+    let text = read_text(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    // A module that is imported in turn must be known by the name that the loader gives it.
+    let canonical = (goal == Goal::Module).then(|| modules::name_of(name).ok()).flatten();
+    let name = canonical.unwrap_or_else(|| name.to_string_lossy().into());
+    Ok(Source { name, text, goal, is_file: true, print: false })
+}
+
+/// The scripts to preload, and the program.
+fn read_sources(program: Program, options: &Options) -> Result<(Vec<Source>, Source), String> {
+    let preloads = options.preload.iter().map(|path| read_file(path, path, Goal::Script)).collect::<Result<_, _>>()?;
     let source = match program {
-        Program::Code { code, print } => Source { name: "[eval]".into(), text: code, is_file: false, print },
-        Program::File(path) => match read_text(&path) {
-            Ok(text) => Source { name: path.to_string_lossy().into(), text, is_file: true, print: false },
-            Err(error) => return fail(BAD_INPUT, format_args!("smallblock: cannot read {}: {error}", path.display())),
-        },
+        Program::Code { code, print } => {
+            let goal = options.goal.unwrap_or(Goal::Script);
+            Source { name: "[eval]".into(), text: code, goal, is_file: false, print }
+        }
+        Program::File(path) => {
+            let is_module = path.extension().is_some_and(|extension| extension == "mjs");
+            let goal = options.goal.unwrap_or(if is_module { Goal::Module } else { Goal::FunctionBody });
+            read_file(&path, options.script_name.as_ref().unwrap_or(&path), goal)?
+        }
+    };
+    Ok((preloads, source))
+}
+
+fn run(program: Program, options: &Options) -> ExitCode {
+    let (preloads, source) = match read_sources(program, options) {
+        Ok(sources) => sources,
+        Err(problem) => return fail(BAD_INPUT, format_args!("smallblock: {problem}")),
     };
     // The process is about to end, which frees the heap faster than dropping it would.
     let mut js = match options.isolate.clone().build() {
         Ok(isolate) => ManuallyDrop::new(isolate),
         Err(error) => return fail(UNCAUGHT, format_args!("smallblock: cannot start the engine: {error}")),
     };
-    match define_globals(&mut js, &source, options).and_then(|()| execute(&mut js, source, options)) {
+    match define_globals(&mut js, &source, options).and_then(|()| execute(&mut js, &preloads, source, options)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Exception(exception)) => fail(UNCAUGHT, report::describe(&mut *js, &exception)),
         // Only the console interrupts a script, when its reader has gone.
@@ -90,6 +115,7 @@ fn gc_function(cx: &mut impl Context) -> Result<Value> {
 
 fn define_globals(js: &mut Isolate, source: &Source, options: &Options) -> Result<()> {
     smallblock_host::install(js)?;
+    js.set_module_loader(modules::Files);
     let mut argv = vec![std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned()];
     if source.is_file {
         argv.push(std::path::absolute(&source.name)?.to_string_lossy().into());
@@ -108,11 +134,14 @@ fn define_globals(js: &mut Isolate, source: &Source, options: &Options) -> Resul
     Ok(())
 }
 
-fn execute(js: &mut Isolate, source: Source, options: &Options) -> Result<()> {
-    let value = if source.is_file && !options.global_script {
-        js.run_function_body(&source.name, source.text)?
-    } else {
-        js.run_script(&source.name, &source.text)?
+fn execute(js: &mut Isolate, preloads: &[Source], source: Source, options: &Options) -> Result<()> {
+    for preload in preloads {
+        js.run_script(&preload.name, &preload.text)?;
+    }
+    let value = match source.goal {
+        Goal::FunctionBody => js.run_function_body(&source.name, source.text)?,
+        Goal::Script => js.run_script(&source.name, &source.text)?,
+        Goal::Module => js.run_module(&source.name, &source.text)?,
     };
     js.run_jobs()?;
     if source.print {

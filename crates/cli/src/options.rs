@@ -11,12 +11,15 @@ Smallblock, a JavaScript engine
 Usage: smallblock [FLAGS] FILE [ARGS...]
        smallblock [FLAGS] -e CODE [ARGS...]
 
-FILE runs in a function scope of its own, and finds ARGS in process.argv.
+FILE runs as a module if it ends in .mjs, and otherwise in a function scope of its own.
+It finds ARGS in process.argv.
 
 Running:
   -e, --eval CODE               Run CODE as a global script
   -p, --print CODE              Run CODE and print its value
       --script                  Run FILE as a global script
+      --module                  Run FILE or CODE as a module
+      --preload=SCRIPT          Run the file SCRIPT as a global script first
       --max-tier=TIER           interpreter, baseline or optimized (the default: the best there is)
       --jitless                 Make no machine code; the same as --max-tier=interpreter
       --always-baseline         Compile each function to machine code on its first call
@@ -33,6 +36,7 @@ Testing:
       --expose-gc               Define gc()
       --expose-test262          Define print() and $262, and ignore unhandled rejections
       --allow-natives-syntax    Allow calls such as %HaveSameMap(a, b)
+      --script-name=PATH        Run FILE as if it were at PATH, for errors and imports
       --stress-gc               Collect every few allocations
 
   -h, --help                    Print this help
@@ -44,7 +48,7 @@ The exit status is 1 after an uncaught error, and 2 for bad usage or an unreadab
 pub enum Command {
     Help,
     Version,
-    Run(Program, Options),
+    Run(Program, Box<Options>),
 }
 
 pub enum Program {
@@ -52,11 +56,21 @@ pub enum Program {
     Code { code: String, print: bool },
 }
 
+/// How to run the program's text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    FunctionBody,
+    Script,
+    Module,
+}
+
 #[derive(Default)]
 pub struct Options {
     pub isolate: Builder,
     pub arguments: Vec<String>,
-    pub global_script: bool,
+    pub goal: Option<Goal>,
+    pub preload: Vec<PathBuf>,
+    pub script_name: Option<PathBuf>,
     pub expose_gc: bool,
     pub expose_test262: bool,
 }
@@ -80,7 +94,10 @@ pub fn parse(mut parser: Parser) -> Result<Command, lexopt::Error> {
             "-v" | "-V" | "--version" => return Ok(Command::Version),
             "-e" | "--eval" => program = Some(Program::Code { code: parser.value()?.string()?, print: false }),
             "-p" | "--print" => program = Some(Program::Code { code: parser.value()?.string()?, print: true }),
-            "--script" => options.global_script = true,
+            "--script" => options.goal = Some(Goal::Script),
+            "--module" => options.goal = Some(Goal::Module),
+            "--preload" => options.preload.push(parser.value()?.into()),
+            "--script-name" => options.script_name = Some(parser.value()?.into()),
             "--max-tier" => isolate = isolate.max_tier(parser.value()?.parse_with(parse_tier)?),
             "--jitless" => jitless = true,
             "--always-baseline" => isolate = isolate.always_baseline(true),
@@ -96,11 +113,14 @@ pub fn parse(mut parser: Parser) -> Result<Command, lexopt::Error> {
             _ => return Err(lexopt::Error::UnexpectedOption(flag)),
         }
     }
+    if options.goal == Some(Goal::Module) && matches!(program, Some(Program::Code { print: true, .. })) {
+        return Err("--print cannot be used with --module, since a module has no value".into());
+    }
     if let Some(filter) = filter {
         isolate = isolate.print_bytecode(filter);
     }
     options.isolate = if jitless { isolate.max_tier(Tier::Interpreter) } else { isolate };
-    Ok(Command::Run(program.ok_or("no script to run: give a FILE, or -e CODE")?, options))
+    Ok(Command::Run(program.ok_or("no script to run: give a FILE, or -e CODE")?, Box::new(options)))
 }
 
 fn parse_tier(name: &str) -> Result<Tier, &'static str> {

@@ -34,6 +34,7 @@ pub enum ExprKind<'z> {
     Identifier(Name),
     This,
     NewTarget,
+    ImportMeta,
     /// Only the object of a `Member` or an `Index`.
     Super,
     Array(Exprs<'z>),
@@ -326,6 +327,7 @@ pub enum Code<'z> {
         statements: Stmts<'z>,
         is_eval: bool,
     },
+    Module(Stmts<'z>),
     /// The result of `new Function`.
     DynamicFunction(&'z Function<'z>),
     /// The fields and static blocks of one side of a class.

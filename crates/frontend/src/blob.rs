@@ -17,6 +17,8 @@ pub struct OuterVariable {
     pub kind: Kind,
     /// Whether it had certainly been initialized when the closure was made.
     pub initialized: bool,
+    /// Whether the slot holds a module's cell, which holds the value.
+    pub in_cell: bool,
     pub depth: u16,
     pub slot: u32,
 }
@@ -60,7 +62,7 @@ impl Encoder<'_> {
         self.number(variables.len() as u32);
         for variable in variables {
             self.name(variable.name, variable.initialized);
-            self.number(variable.kind as u32);
+            self.number((variable.kind as u32) << 1 | u32::from(variable.in_cell));
             self.number(variable.depth.into());
             self.number(variable.slot);
         }
@@ -118,8 +120,9 @@ impl<'a> Decoder<'a> {
         let count = self.number();
         let variable = |_| {
             let (name, initialized) = self.name(source, names);
-            let kind = Kind::ALL[self.number() as usize];
-            OuterVariable { name, kind, initialized, depth: self.number() as u16, slot: self.number() }
+            let bits = self.number();
+            let (kind, in_cell) = (Kind::ALL[bits as usize >> 1], bits & 1 != 0);
+            OuterVariable { name, kind, initialized, in_cell, depth: self.number() as u16, slot: self.number() }
         };
         (0..count).map(variable).collect()
     }

@@ -14,6 +14,7 @@ mod blob;
 mod error;
 mod generator;
 mod lexer;
+mod module;
 mod names;
 mod parser;
 mod print;
@@ -26,19 +27,22 @@ use smallblock_bytecode::CompiledFunction;
 use crate::ast::Context;
 use crate::blob::{EvalScope, LazyFunction};
 pub use crate::error::{CompileError, ErrorKind};
+pub use crate::module::{CompiledModule, ImportedName, ModuleInterface, ModuleRequest};
 use crate::parser::{Goal, Parser, State};
 pub use crate::source::Source;
 
 /// Gives the id of the primitive with a name.
 pub type Natives<'a> = &'a dyn Fn(&str) -> Option<u16>;
 
-/// How to compile. A function must be compiled with the `natives` and `builtin` of its script.
+/// How to compile. A function must be compiled with the `natives`, `builtin` and `module` of its script.
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     /// Allows `%Name(args)`. A name that this does not resolve is a syntax error.
     pub natives: Option<Natives<'a>>,
     /// The source is the engine's own library; see [`CompiledFunction`].
     pub builtin: bool,
+    /// The source is a module.
+    pub module: bool,
     /// Compiles every inner function now.
     pub eager: bool,
     /// The native stack address not to go below. With 0, compilation uses about a megabyte at most.
@@ -52,6 +56,14 @@ pub fn compile_script(source: Source, options: &Options) -> Result<CompiledFunct
     let goal = if options.builtin { Goal::Builtin } else { Goal::Script };
     let program = Parser::run(&mut state, &zone, |parser| parser.program(goal, Context::default(), &[]))?;
     generator::generate(&state, program, &[])
+}
+
+/// Compiles a module. Its functions must later be compiled with [`Options::module`] set.
+pub fn compile_module(source: Source, options: &Options) -> Result<CompiledModule, CompileError> {
+    let mut state = State::new(source, &Options { module: true, ..*options })?;
+    let zone = Bump::new();
+    let module = Parser::run(&mut state, &zone, |parser| parser.module())?;
+    Ok(CompiledModule { code: generator::generate(&state, module.code, &module.cells)?, interface: module.interface })
 }
 
 /// Compiles eval code. `scope` is the blob of a direct eval's site, and `None` for an indirect eval.
@@ -88,12 +100,15 @@ pub fn compile_function(source: Source, lazy: &[u8], options: &Options) -> Resul
     generator::generate(&state, function, &lazy.outer)
 }
 
-/// The syntax tree of a script, inner functions included, as indented text.
+/// The syntax tree of a script or module, inner functions included, as indented text.
 pub fn print_ast(source: Source, options: &Options) -> Result<String, CompileError> {
     let options = Options { eager: true, ..*options };
     let mut state = State::new(source, &options)?;
     let zone = Bump::new();
     let goal = if options.builtin { Goal::Builtin } else { Goal::Script };
-    let program = Parser::run(&mut state, &zone, |parser| parser.program(goal, Context::default(), &[]))?;
+    let program = Parser::run(&mut state, &zone, |parser| match options.module {
+        true => parser.module().map(|module| module.code),
+        false => parser.program(goal, Context::default(), &[]),
+    })?;
     print::print(&state, program)
 }

@@ -69,6 +69,12 @@ predefined! {
         CALL = "call",
         APPLY = "apply",
         LENGTH = "length",
+        AS = "as",
+        FROM = "from",
+        META = "meta",
+        USING = "using",
+        // Holds a default export that has no name of its own.
+        DEFAULT_EXPORT = ".default",
     }
     keywords {
         Break = "break", Case = "case", Catch = "catch", Class = "class", Const = "const", Continue = "continue",

@@ -73,7 +73,9 @@ impl<'a> Printer<'a> {
             if !body.parameters.is_empty() {
                 p.with("Parameters", body.parameters.iter().copied());
             }
-            if let Code::Statements(statements) | Code::Program { statements, .. } = body.code {
+            if let Code::Statements(statements) | Code::Module(statements) | Code::Program { statements, .. } =
+                body.code
+            {
                 statements.iter().for_each(|statement| p.statement(statement));
             }
         });
@@ -130,6 +132,7 @@ impl<'a> Printer<'a> {
             ExprKind::Null => self.leaf("Null"),
             ExprKind::Identifier(name) => self.leaf(format!("Identifier {}", self.name(name))),
             ExprKind::This => self.leaf("This"),
+            ExprKind::ImportMeta => self.leaf("ImportMeta"),
             ExprKind::NewTarget => self.leaf("NewTarget"),
             ExprKind::Super => self.leaf("Super"),
             ExprKind::Hole => self.leaf("Hole"),

@@ -119,7 +119,7 @@ pub enum Storage {
         context: Link,
         slot: u32,
     },
-    /// Declared here, but lives outside: a script's globals, and a sloppy eval's `var`s.
+    /// Declared here, but lives outside: a script's globals, a sloppy eval's `var`s and a module's cells.
     External,
 }
 
@@ -156,6 +156,7 @@ pub enum ScopeKind {
     Var,
     SloppyEval,
     Script,
+    Module,
 }
 
 #[derive(Clone, Copy)]
@@ -175,6 +176,8 @@ pub struct Declaration {
     pub at: u32,
     pub argument: Option<u16>,
     pub is_static: bool,
+    /// A module imports or exports it.
+    pub in_cell: bool,
     assigned: bool,
     /// One closure that captures it.
     captor: Link,
@@ -343,6 +346,7 @@ impl Scopes {
             at,
             argument: None,
             is_static: false,
+            in_cell: false,
             assigned: false,
             captor,
             shadowed,
@@ -421,7 +425,7 @@ impl Scopes {
     /// Whether a declaration of this kind binds its name in the current scope.
     fn binds(&self, name: Name, kind: Kind) -> bool {
         match self.current.kind {
-            ScopeKind::Var => true,
+            ScopeKind::Var | ScopeKind::Module => true,
             ScopeKind::Block | ScopeKind::SloppyEval => !kind.is_var(),
             ScopeKind::Script => name == Name::THIS,
         }
@@ -559,7 +563,7 @@ impl Scopes {
     }
 
     fn storage(&mut self, declaration: &Declaration, first_new_link: usize) -> Storage {
-        if !self.binds(declaration.name, declaration.kind) {
+        if declaration.in_cell || !self.binds(declaration.name, declaration.kind) {
             return Storage::External;
         }
         if declaration.captor == Link::NONE {
@@ -626,8 +630,8 @@ impl Scopes {
     }
 
     fn capture(&mut self, declaration: usize, closure: Link) {
-        let Declaration { name, kind, captor, .. } = self.declarations[declaration];
-        if closure == Link::NONE || kind == Kind::Absent || !self.binds(name, kind) {
+        let Declaration { name, kind, captor, in_cell, .. } = self.declarations[declaration];
+        if closure == Link::NONE || in_cell || kind == Kind::Absent || !self.binds(name, kind) {
             return;
         }
         if captor == Link::NONE {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use smallblock_vm::{Attributes, Collection, Intrinsic, JsResult, Object, Realm, Vm, promise};
 
 use self::private::{Enter, Token};
-use crate::{Arguments, Error, Exception, IntoJs, Result, Value, function, script};
+use crate::{Arguments, Error, Exception, IntoJs, ModuleLoader, Result, Value, function, module, script};
 
 pub(crate) mod private {
     /// No other crate can make one, so none can reach the VM through [`Enter`].
@@ -50,6 +50,19 @@ pub trait Context: Enter {
     /// its own and `this` is an empty object. It takes the text so as to wrap it in place and free it early.
     fn run_function_body(&mut self, name: &str, source: String) -> Result<Value> {
         produce(self, |vm| script::run_function_body(vm, name, source))
+    }
+
+    /// Runs `source` as an ES module, after those that it imports, and returns its namespace object. From then on
+    /// `name` means this module.
+    ///
+    /// If a module awaits at its top level, this runs promise jobs, and fails if they run out before it has finished.
+    fn run_module(&mut self, name: &str, source: &str) -> Result<Value> {
+        produce(self, |vm| smallblock_vm::module::run(vm, name, source))
+    }
+
+    /// Sets how imports are found, in every realm. With no loader, each import fails with a `TypeError`.
+    fn set_module_loader(&mut self, loader: impl ModuleLoader) {
+        module::install(vm_of(self), std::sync::Arc::new(loader));
     }
 
     /// Runs promise jobs until none is left. After an error, the later ones are still queued.

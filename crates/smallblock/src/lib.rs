@@ -23,6 +23,7 @@ mod error;
 mod function;
 mod inspect;
 mod isolate;
+mod module;
 mod script;
 mod value;
 
@@ -32,4 +33,5 @@ pub use error::{Error, Exception, Location, Result, Termination};
 pub use function::Arguments;
 pub use inspect::{Content, Internals, Property};
 pub use isolate::{Builder, Isolate, Tier};
+pub use module::ModuleLoader;
 pub use value::{Type, Value};

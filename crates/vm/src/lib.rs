@@ -18,6 +18,7 @@ mod image;
 mod interpreter;
 mod iteration;
 mod key;
+pub mod module;
 mod native;
 mod object;
 mod operators;

@@ -35,7 +35,8 @@ macro_rules! natives {
 }
 
 /// The VM's own natives, which the library's table must include.
-pub const NATIVES: &[&[Native]] = &[crate::call::NATIVES, crate::coroutine::NATIVES, crate::promise::NATIVES];
+pub const NATIVES: &[&[Native]] =
+    &[crate::call::NATIVES, crate::coroutine::NATIVES, crate::promise::NATIVES, crate::module::NATIVES];
 
 /// What the standard library gives the VM.
 pub struct Library {

@@ -25,9 +25,9 @@ pub fn print(results: &[TestResult], expectations: &Expectations, options: &Opti
     print_pass_rates(results, options.depth);
 
     let failures = || results.iter().filter_map(|result| result.failure.as_ref());
-    let [crashes, timeouts, modules] = [FailureKind::Crash, FailureKind::Timeout, FailureKind::Module]
+    let [crashes, timeouts] = [FailureKind::Crash, FailureKind::Timeout]
         .map(|kind| failures().filter(|failure| failure.kind == kind).count());
-    println!("of the failures, {crashes} crashed, {timeouts} timed out and {modules} are modules");
+    println!("of the failures, {crashes} crashed and {timeouts} timed out");
 
     let failed = results.iter().filter(is_surprise).filter(|result| result.failure.is_some()).count();
     if surprises > failed {
@@ -40,7 +40,7 @@ pub fn print(results: &[TestResult], expectations: &Expectations, options: &Opti
 fn print_result(TestResult { name, failure }: &TestResult) {
     let Some(failure) = failure else { return println!("PASS {name}: expected to fail") };
     let label = match failure.kind {
-        FailureKind::Wrong | FailureKind::Module => "FAIL",
+        FailureKind::Wrong => "FAIL",
         FailureKind::Crash => "CRASH",
         FailureKind::Timeout => "TIMEOUT",
     };

@@ -22,8 +22,6 @@ pub enum FailureKind {
     Wrong,
     Crash,
     Timeout,
-    /// Module tests are not run.
-    Module,
 }
 
 pub struct Failure {
@@ -96,9 +94,6 @@ impl Worker<'_> {
     fn run_test(&self, name: &str, script: &Path) -> Result<Option<Failure>> {
         let source = self.suite.test(name)?;
         let metadata = Metadata::parse(&source);
-        if metadata.has_flag("module") {
-            return Ok(Some(Failure { kind: FailureKind::Module, message: "modules".into() }));
-        }
         let mut harness = String::new();
         if !metadata.has_flag("raw") {
             let for_async = metadata.has_flag("async").then_some("doneprintHandle.js");
@@ -108,10 +103,18 @@ impl Worker<'_> {
                 harness.push('\n');
             }
         }
+        let path = self.suite.test_path(name);
+        if metadata.has_flag("module") {
+            // The harness is global, and the test runs where it is, since its fixtures may import it.
+            fs::write(script, &harness)?;
+            let (status, output) = self.execute(["--module", "--preload"], script, &path)?;
+            fs::remove_file(script)?;
+            return Ok(judge(&metadata, status, &output));
+        }
         for &strict in metadata.strict_modes() {
             // Some file systems flush a file that is truncated and rewritten, but not a new one.
             fs::write(script, [if strict { "\"use strict\";\n" } else { "" }, &harness, &source].concat())?;
-            let (status, output) = self.execute(script)?;
+            let (status, output) = self.execute(["--script", "--script-name"], &path, script)?;
             fs::remove_file(script)?;
             if let Some(mut failure) = judge(&metadata, status, &output) {
                 if strict {
@@ -123,11 +126,13 @@ impl Worker<'_> {
         Ok(None)
     }
 
-    /// The exit status, or `None` after a timeout, and both output streams together.
-    fn execute(&self, script: &Path) -> Result<(Option<ExitStatus>, String)> {
+    /// The exit status, or `None` after a timeout, and both output streams together. The last flag takes `value`.
+    fn execute(&self, flags: [&str; 2], value: &Path, script: &Path) -> Result<(Option<ExitStatus>, String)> {
         let (mut reader, writer) = io::pipe()?;
         let child = Command::new(&self.options.engine)
-            .args(["--script", "--expose-test262"])
+            .arg("--expose-test262")
+            .args(flags)
+            .arg(value)
             .args(&self.options.flags)
             .arg(script)
             // Printing one would take far longer than the test.

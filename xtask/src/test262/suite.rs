@@ -29,6 +29,10 @@ impl Suite {
         self.read("test", name)
     }
 
+    pub fn test_path(&self, name: &str) -> PathBuf {
+        self.root.join("test").join(name)
+    }
+
     pub fn harness(&self, name: &str) -> Result<String> {
         self.read("harness", name)
     }

@@ -13,8 +13,19 @@ const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Location {
     Register(Reg),
-    Context { context: Link, slot: u32 },
-    Outer { depth: u16, slot: u32 },
+    Context {
+        context: Link,
+        slot: u32,
+    },
+    Outer {
+        depth: u16,
+        slot: u32,
+    },
+    /// In the module cell that an outer slot holds.
+    Cell {
+        depth: u16,
+        slot: u32,
+    },
 }
 
 /// Whether a binding has been initialized, at the code being generated.
@@ -45,12 +56,17 @@ impl Binding {
             Location::Register(register) => Location::Register(register.plus(offset)),
             Location::Context { context, slot } => Location::Context { context, slot: slot + u32::from(offset) },
             Location::Outer { depth, slot } => Location::Outer { depth, slot: slot + u32::from(offset) },
+            Location::Cell { .. } => unreachable!("a private name is never exported"),
         };
         Binding { location, ..self }
     }
 
     pub fn register(self) -> Option<Reg> {
         if let Location::Register(register) = self.location { Some(register) } else { None }
+    }
+
+    pub fn in_cell(self) -> bool {
+        matches!(self.location, Location::Cell { .. })
     }
 
     pub fn is_constant(self) -> bool {
@@ -157,9 +173,10 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn bind_outer(&mut self, outer: &[OuterVariable]) {
-        for &OuterVariable { name, kind, initialized, depth, slot } in outer {
+        for &OuterVariable { name, kind, initialized, in_cell, depth, slot } in outer {
             let initialized = if initialized { Initialized::Yes } else { Initialized::Maybe };
-            self.push_binding(name, kind, Location::Outer { depth, slot }, initialized, false);
+            let location = if in_cell { Location::Cell { depth, slot } } else { Location::Outer { depth, slot } };
+            self.push_binding(name, kind, location, initialized, false);
         }
         self.first_local = self.shared.bindings.len();
     }
@@ -277,12 +294,12 @@ impl Generator<'_, '_> {
             let Binding { name, kind, location, initialized, .. } = self.binding(index);
             let (depth, slot) = match location {
                 _ if kind == Kind::Absent => (0, 0),
-                Location::Outer { depth, slot } => (depth + chain.len() as u16, slot),
+                Location::Outer { depth, slot } | Location::Cell { depth, slot } => (depth + chain.len() as u16, slot),
                 Location::Context { context, slot } => (chain.iter().position(|&c| c == context)? as u16, slot),
                 Location::Register(_) => return None,
             };
             let initialized = initialized == Initialized::Yes || index < self.trusted;
-            Some(OuterVariable { name, kind, initialized, depth, slot })
+            Some(OuterVariable { name, kind, initialized, in_cell: self.binding(index).in_cell(), depth, slot })
         };
         indices.into_iter().filter_map(describe).collect()
     }
@@ -293,6 +310,10 @@ impl Generator<'_, '_> {
             Location::Register(register) => self.copy(dst, register),
             Location::Context { context, slot } => self.out.emit_get_scoped(dst, self.context_register(context), slot),
             Location::Outer { depth, slot } => self.out.emit_get_outer(dst, depth, slot),
+            Location::Cell { depth, slot } => {
+                self.out.emit_get_outer(dst, depth, slot);
+                self.out.emit_get_scoped(dst, dst, 0);
+            }
         }
     }
 
@@ -342,6 +363,11 @@ impl Generator<'_, '_> {
                 self.out.emit_set_scoped(self.context_register(context), slot, value)
             }
             Location::Outer { depth, slot } => self.out.emit_set_outer(depth, slot, value),
+            Location::Cell { depth, slot } => self.with_temporaries(|g| {
+                let cell = g.temporary();
+                g.out.emit_get_outer(cell, depth, slot);
+                g.out.emit_set_scoped(cell, 0, value);
+            }),
         }
     }
 

@@ -163,6 +163,7 @@ impl<'a> Generator<'_, 'a> {
             ExprKind::Function(_) | ExprKind::Class(_) => self.function_or_class(expr, None, dst),
             ExprKind::Identifier(name) => self.load_identifier(name, expr.span.start, false, dst),
             ExprKind::This => self.read(self.hidden(Name::THIS), dst),
+            ExprKind::ImportMeta => self.runtime(Runtime::ImportMeta, &[], Some(dst)),
             ExprKind::NewTarget => self.read(self.hidden(Name::NEW_TARGET), dst),
             ExprKind::Unary(operator, operand) => self.unary(expr, operator, operand, dst),
             ExprKind::Update { increment, prefix, target } => self.update(increment, prefix, target, Some(dst)),

@@ -26,6 +26,7 @@ impl<'a> Generator<'_, 'a> {
         match body.code {
             _ if self.must_stop() => {}
             Code::Program { statements, is_eval } => self.program(body.scope, statements, is_eval),
+            Code::Module(statements) => self.module(body.scope, statements),
             Code::DynamicFunction(function) => {
                 let closure = self.temporary();
                 self.called_at = Some(function.start);
@@ -248,7 +249,8 @@ impl<'a> Generator<'_, 'a> {
         for statement in statements {
             let Stmt::Function(function) = statement else { continue };
             let create = |g: &mut Self, dst| g.closure(function, g.name_text(function.name), dst);
-            match self.local(function.name) {
+            let exported = self.lookup(function.name).filter(|&index| self.binding(index).in_cell());
+            match self.local(function.name).or(exported) {
                 Some(index) => self.write_with(self.binding(index), create),
                 None => self.with_temporaries(|g| {
                     let closure = g.temporary();

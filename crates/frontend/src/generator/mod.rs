@@ -278,7 +278,11 @@ impl<'g, 'a> Generator<'g, 'a> {
     }
 
     fn name_text(&self, name: Name) -> Text {
-        text_from_str(if name == Name::THIS { "this" } else { self.state.lexer.names.text(name) })
+        text_from_str(match name {
+            Name::THIS => "this",
+            Name::DEFAULT_EXPORT => "default",
+            _ => self.state.lexer.names.text(name),
+        })
     }
 
     fn cook(&self, span: Span, in_template: bool) -> Option<Text> {

@@ -1,10 +1,11 @@
-//! Script and eval code, whose declarations may belong to the global object or to the function around an eval.
+//! Script, eval and module code, whose declarations may belong to the global object, the function around an eval, or
+//! a module's cells.
 
-use smallblock_bytecode::{Constant, Reg, Runtime, SlotKind, declare};
+use smallblock_bytecode::{Constant, Reg, Runtime, SlotKind, YieldKind, declare};
 
 use super::Generator;
 use super::binding::Binding;
-use crate::ast::{Code, Stmts};
+use crate::ast::{Code, Context, Stmts};
 use crate::error::{CompileError, ErrorKind};
 use crate::names::Name;
 use crate::scope::{Kind, Scope, Storage};
@@ -36,6 +37,35 @@ impl<'a> Generator<'_, 'a> {
         self.hoist_functions(statements);
         self.statements(statements);
         self.out.emit_return(completion);
+    }
+
+    /// A module suspends once its functions exist, since a cycle of imports may call them before its body runs.
+    pub(super) fn module(&mut self, scope: Scope, statements: Stmts<'a>) {
+        self.coroutine = self.temporary();
+        self.variables_top = self.top;
+        self.runtime(Runtime::CreateCoroutine, &[], Some(self.coroutine));
+        let mark = self.enter_scope(scope);
+        if let Some(this) = self.local(Name::THIS) {
+            self.write_unchecked(self.binding(this), Reg::THIS);
+        }
+        self.initialize_vars(mark);
+        for index in self.floor..self.first_local {
+            if self.binding(index).kind == Kind::Var {
+                self.write_with(self.binding(index), |g, value| g.out.emit_load_undefined(value));
+            }
+        }
+        self.hoist_functions(statements);
+        let (resumed, sent) = (self.label(), self.with_temporaries(Self::temporary));
+        self.out.emit_yield(self.coroutine, self.coroutine, YieldKind::Start, self.top, resumed, sent);
+        self.bind(resumed);
+        let start = self.out.pc();
+        self.statements(statements);
+        if !self.is_dead() {
+            self.return_now(None);
+        }
+        if self.is(Context::ASYNC) {
+            self.reject_on_exception(start);
+        }
     }
 
     fn is_eval(&self) -> bool {

@@ -22,6 +22,8 @@ pub struct Lexer<'s> {
     pub previous_end: u32,
     /// Why `token` is [`Tok::Error`].
     pub error: &'static str,
+    /// Whether `<!--` and `-->` start comments, which they do not in a module.
+    html_comments: bool,
 }
 
 /// Calls a method that is generic over the code unit.
@@ -36,10 +38,10 @@ macro_rules! with_text {
 
 impl<'s> Lexer<'s> {
     /// Starts before the first token; [`Lexer::seek`] reads it.
-    pub fn new(source: Source<'s>, names: Names) -> Self {
+    pub fn new(source: Source<'s>, names: Names, html_comments: bool) -> Self {
         let token =
             Token { kind: Tok::End, newline_before: false, irregular: false, name: Name::NONE, start: 0, end: 0 };
-        Self { source, names, token, previous_end: 0, error: ILLEGAL }
+        Self { source, names, token, previous_end: 0, error: ILLEGAL, html_comments }
     }
 
     /// Reads the first token at or after `position`.
@@ -139,7 +141,7 @@ impl<'s> Lexer<'s> {
                     _ => (Tok::Plus, 1),
                 },
                 b'-' => match at(1) {
-                    b'-' if at(2) == b'>' && (newline || self.previous_end == 0) => {
+                    b'-' if at(2) == b'>' && self.html_comments && (newline || self.previous_end == 0) => {
                         start = line_end(text, start);
                         continue;
                     }
@@ -194,7 +196,7 @@ impl<'s> Lexer<'s> {
                     b'<' if at(2) == b'=' => (Tok::ShiftLeftAssign, 3),
                     b'<' => (Tok::ShiftLeft, 2),
                     b'=' => (Tok::LessEqual, 2),
-                    b'!' if at(2) == b'-' && at(3) == b'-' => {
+                    b'!' if at(2) == b'-' && at(3) == b'-' && self.html_comments => {
                         start = line_end(text, start);
                         continue;
                     }

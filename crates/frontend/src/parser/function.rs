@@ -70,6 +70,11 @@ impl<'z> Parser<'_, '_, 'z> {
     }
 
     pub(super) fn function_declaration(&mut self) -> Parsed<&'z Stmt<'z>> {
+        self.hoistable_declaration(false)
+    }
+
+    /// A function declaration, which after `export default` needs no name.
+    pub(super) fn hoistable_declaration(&mut self, is_default: bool) -> Parsed<&'z Stmt<'z>> {
         let start = self.start();
         let is_async = !self.at(Tok::Function);
         if is_async {
@@ -77,12 +82,14 @@ impl<'z> Parser<'_, '_, 'z> {
         }
         self.advance();
         let is_generator = self.eat(Tok::Star);
-        if self.at(Tok::LeftParen) {
-            return self.fail_here("Function statements require a function name");
-        }
         let at = self.start();
-        let name = self.binding_identifier()?;
+        let name = match self.kind() {
+            Tok::LeftParen if is_default => Name::DEFAULT_EXPORT,
+            Tok::LeftParen => return self.fail_here("Function statements require a function name"),
+            _ => self.binding_identifier()?,
+        };
         let kind = match self.scopes.kind() {
+            ScopeKind::Module => Kind::LexicalFunction,
             ScopeKind::Block if is_async || is_generator || self.is_strict() => Kind::LexicalFunction,
             ScopeKind::Block => Kind::SloppyFunction,
             _ => Kind::Function,

@@ -5,6 +5,7 @@
 mod class;
 mod expression;
 mod function;
+mod module;
 mod pattern;
 mod primary;
 mod program;
@@ -96,7 +97,7 @@ impl<'s> State<'s> {
             return Err(CompileError::new(ErrorKind::Range, "Source text is too long", Span::default()));
         }
         Ok(Self {
-            lexer: Lexer::new(source, Names::new()),
+            lexer: Lexer::new(source, Names::new(), !options.module),
             scopes: Scopes::new(),
             options: *options,
             guard: StackGuard::new(options.stack_limit),
@@ -256,7 +257,7 @@ impl<'s> State<'s> {
 
     fn check_restricted_identifier(&mut self, name: Name, span: Span) -> Parsed<()> {
         match name {
-            Name::AWAIT if self.is(Context::ASYNC | Context::AWAIT_RESERVED) => {
+            Name::AWAIT if self.options.module || self.is(Context::ASYNC | Context::AWAIT_RESERVED) => {
                 return self.fail(span, "Unexpected reserved word");
             }
             Name::AWAIT => self.function.await_identifier_end = span.end,

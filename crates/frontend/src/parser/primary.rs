@@ -87,7 +87,7 @@ impl<'z> Parser<'_, '_, 'z> {
         Ok(self.node(start, kind))
     }
 
-    fn literal(&mut self) -> Parsed<&'z Expr<'z>> {
+    pub(super) fn literal(&mut self) -> Parsed<&'z Expr<'z>> {
         let token = self.token();
         if token.irregular && self.is_strict() {
             return self.fail_here(match token.kind {
@@ -376,7 +376,17 @@ impl<'z> Parser<'_, '_, 'z> {
                 return self.fail(token.span(), "Cannot use new with import");
             }
             Tok::LeftParen => self.advance(),
-            Tok::Dot => return self.fail(token.span(), "Cannot use 'import.meta' outside a module"),
+            Tok::Dot => {
+                self.advance();
+                self.expect_word(Name::META)?;
+                if !self.options.module {
+                    return self.fail(self.span_from(token.start), "Cannot use 'import.meta' outside a module");
+                }
+                return Ok(ExprKind::ImportMeta);
+            }
+            _ if self.options.module => {
+                return self.fail(token.span(), "An import declaration can only be at the top level of a module");
+            }
             _ => return self.fail(token.span(), "Cannot use import statement outside a module"),
         }
         let mut arguments = self.list();

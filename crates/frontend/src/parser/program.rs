@@ -74,7 +74,7 @@ impl<'z> Parser<'_, '_, 'z> {
     }
 
     /// Whatever is still unresolved must be something that can be global.
-    fn check_free_names(&mut self, goal: Goal, outer: &[OuterVariable]) -> Parsed<()> {
+    pub(super) fn check_free_names(&mut self, goal: Goal, outer: &[OuterVariable]) -> Parsed<()> {
         self.scopes.enclose(0, false);
         let names = &self.lexer.names;
         let is_error = |name: Name| match name {
@@ -94,7 +94,7 @@ impl<'z> Parser<'_, '_, 'z> {
         self.fail(if at == NO_POSITION { Span::default() } else { self.name_span(name, at) }, message)
     }
 
-    fn top_level(&mut self, scope: Scope, code: Code<'z>) -> &'z Function<'z> {
+    pub(super) fn top_level(&mut self, scope: Scope, code: Code<'z>) -> &'z Function<'z> {
         let assignments = self.take_assignments(0);
         let body = Body { parameters: &[], scope, var_scope: None, code, maps_arguments: false, assignments };
         self.zone.alloc(Function {

@@ -38,7 +38,7 @@ impl<'z> Parser<'_, '_, 'z> {
     }
 
     #[inline]
-    fn at_let_declaration(&mut self) -> bool {
+    pub(super) fn at_let_declaration(&mut self) -> bool {
         self.at_word(Name::LET)
             && matches!(
                 self.lexer.peek(1).kind,
@@ -47,7 +47,7 @@ impl<'z> Parser<'_, '_, 'z> {
     }
 
     #[inline]
-    fn at_async_function(&mut self) -> bool {
+    pub(super) fn at_async_function(&mut self) -> bool {
         self.at_word(Name::ASYNC) && {
             let next = self.lexer.peek(1);
             next.kind == Tok::Function && !next.newline_before
@@ -316,6 +316,7 @@ impl<'z> Parser<'_, '_, 'z> {
         self.advance();
         let is_await = self.at_word(Name::AWAIT) && self.is(Context::ASYNC);
         if is_await {
+            self.function.suspension_end = self.token().end;
             self.advance();
         }
         self.expect(Tok::LeftParen)?;

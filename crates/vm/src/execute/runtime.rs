@@ -131,14 +131,8 @@ pub(super) fn call(vm: &mut Vm, function: Runtime, args: Args) -> JsResult<Value
             let settle = if function == Runtime::ResolveAsync { promise::resolve } else { promise::reject };
             settle(vm, promise, second).map(|()| promise.into())
         }
-        Runtime::DynamicImport => {
-            let promise = promise::new_promise(vm)?;
-            let error = match first.to_string(vm) {
-                Ok(_) => vm.new_error(ErrorKind::Type, "Modules are not supported")?.into(),
-                Err(thrown) => vm.catch(thrown)?,
-            };
-            promise::reject(vm, promise, error).map(|()| promise.into())
-        }
+        Runtime::DynamicImport => module::dynamic_import(vm, first, second),
+        Runtime::ImportMeta => module::import_meta(vm).map(Value::from),
     }
 }
 

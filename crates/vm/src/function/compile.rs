@@ -1,11 +1,16 @@
 //! Running the front end, and copying what it makes into the heap.
 
 use smallblock_bytecode::{CompiledFunction, Constant, FunctionKind, FunctionStub, Text, flags};
-use smallblock_frontend::{self as frontend, CompileError, Options, Source};
+use smallblock_frontend::{self as frontend, CompileError, ModuleInterface, Options, Source};
 use smallblock_heap::Space;
 
 use crate::ic::Feedback;
 use crate::*;
+
+/// Unlike `print!`, does not panic when the reader has gone, as `head` does.
+fn print(text: &str) {
+    let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
+}
 
 impl Script {
     fn run_front_end<T>(
@@ -25,6 +30,7 @@ impl Script {
         let options = Options {
             natives: (builtin || vm.settings.allow_natives_syntax).then_some(&resolve),
             builtin,
+            module: self.script_kind(vm) == ScriptKind::Module,
             eager: builtin,
             stack_limit: vm.stack.native_limit,
         };
@@ -44,14 +50,31 @@ impl Script {
         Function::new(vm, info, context)
     }
 
+    fn print_ast(self, vm: &mut Vm) -> JsResult<()> {
+        if vm.settings.print_ast && self.script_kind(vm) != ScriptKind::Builtin {
+            print(&self.run_front_end(vm, |_, source, options| frontend::print_ast(source, options))?);
+        }
+        Ok(())
+    }
+
+    /// Gives the module's code, which has no context yet.
+    pub(crate) fn compile_module(self, vm: &mut Vm) -> JsResult<(Function, ModuleInterface)> {
+        self.print_ast(vm)?;
+        let module = self.run_front_end(vm, |_, source, options| frontend::compile_module(source, options))?;
+        let function = self.top_level(vm, &module.code, None)?;
+        // Every module gets an async function's coroutine. One that never awaits ignores the promise.
+        let info = function.info(vm);
+        info.set_flags(vm, info.flags(vm) | flags::ASYNC);
+        Ok((function, module.interface))
+    }
+
     /// Checks the whole script, and returns a function that runs it and returns its completion value.
     pub fn compile(self, vm: &mut Vm) -> JsResult<Function> {
-        if vm.settings.print_ast && self.script_kind(vm) != ScriptKind::Builtin {
-            print!("{}", self.run_front_end(vm, |_, source, options| frontend::print_ast(source, options))?);
-        }
+        self.print_ast(vm)?;
         let compiled = self.run_front_end(vm, |vm, source, options| match self.script_kind(vm) {
             ScriptKind::Eval => frontend::compile_eval(source, None, options),
             ScriptKind::Global | ScriptKind::Builtin => frontend::compile_script(source, options),
+            ScriptKind::Module => unreachable!("a module goes through `compile_module`"),
         })?;
         self.top_level(vm, &compiled, None)
     }
@@ -64,7 +87,10 @@ impl Script {
     /// A script for text that was given to `eval` or `Function`.
     pub fn dynamic(vm: &mut Vm, source: JsString) -> JsResult<Script> {
         let name = vm.atom(Units::Latin1(b"<anonymous>"))?;
-        Script::new(vm, ScriptKind::Eval, name, source)
+        let script = Script::new(vm, ScriptKind::Eval, name, source)?;
+        let maker = vm.frames().find_map(|(frame, _)| frame.info(vm).user_script(vm));
+        script.set_referrer(vm, maker.and_then(|maker| maker.referrer(vm)));
+        Ok(script)
     }
 
     pub(crate) fn compile_direct_eval(self, vm: &mut Vm, scope: Bytes, context: Value) -> JsResult<Function> {
@@ -132,8 +158,8 @@ impl FunctionInfo {
         let name = vm.describe_text(self.name(vm));
         if filter.strip_suffix('*').map_or(filter == name, |prefix| name.starts_with(prefix)) {
             let (parameters, registers) = (compiled.parameter_count, compiled.register_count);
-            println!("[bytecode of {}: {parameters} parameters, {registers} registers]", self.describe(vm));
-            println!("{}", smallblock_bytecode::disassemble(compiled));
+            let (name, listing) = (self.describe(vm), smallblock_bytecode::disassemble(compiled));
+            print(&format!("[bytecode of {name}: {parameters} parameters, {registers} registers]\n{listing}\n"));
         }
     }
 

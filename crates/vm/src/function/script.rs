@@ -4,13 +4,14 @@ use smallblock_frontend::Source;
 use smallblock_heap::Space;
 
 use crate::cell::{Field, cell, kind};
-use crate::{Bytes, Flat, JsResult, JsString, Units, Vm};
+use crate::{Bytes, Flat, JsResult, JsString, Object, Units, Vm};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
 pub enum ScriptKind {
     /// A classic script, whose declarations are global.
     Global,
+    Module,
     /// Indirect `eval`.
     Eval,
     /// The standard library.
@@ -29,6 +30,9 @@ cell! {
         prefix_length: u32,
         /// Where each line after the first starts, once asked for.
         line_starts: Option<Bytes>,
+        /// What its `import()` calls are relative to: its name, or for eval code the referrer of its maker.
+        referrer: Option<JsString>,
+        import_meta: Option<Object>,
     }
 }
 
@@ -38,6 +42,7 @@ impl Script {
         let script: Script = vm.allocate(kind::SCRIPT, Self::SIZE, Space::Young)?;
         script.set_script_kind(vm, script_kind);
         script.set_name(vm, name);
+        script.set_referrer(vm, Some(name));
         script.set_source(vm, source);
         Ok(script)
     }

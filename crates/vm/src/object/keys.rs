@@ -1,7 +1,7 @@
 //! Listing an object's keys.
 
 use crate::shape_flags::*;
-use crate::{Attributes, JsResult, Key, List, Object, Shape, Value, ValueArray, Vm};
+use crate::{Attributes, Class, JsResult, Key, List, Object, Shape, Value, ValueArray, Vm};
 
 impl Shape {
     /// The enumerable string keys in the table, indices aside. Must not be changed.
@@ -44,6 +44,9 @@ impl Object {
         }
         let shape = self.shape(vm);
         let mut list = List::with_capacity(vm, shape.count(vm))?;
+        if shape.class(vm) == Class::Namespace {
+            return shape.push_keys(vm, &mut list, |vm, key, _| !key.is_private(vm)).map(|()| list);
+        }
         self.push_indices(vm, &mut list)?;
         shape.push_keys(vm, &mut list, |vm, key, _| is_name(vm, key))?;
         if shape.has(vm, IRREGULAR) {

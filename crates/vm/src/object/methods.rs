@@ -4,7 +4,7 @@ use super::element_flags::{READ_ONLY, SEALED};
 use crate::shape::Transition;
 use crate::shape_flags::*;
 use crate::{Attributes, Class, Descriptor, Integrity, JsResult, JsString, Key, Object, Property, Proxy, Throw};
-use crate::{TypedArray, Value, ValueArray, Vm};
+use crate::{TypedArray, Value, ValueArray, Vm, module};
 
 /// Where an object's answer for a key comes from.
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub(crate) enum Place {
     /// Any numeric key, valid or not, ends the search at a typed array.
     Typed(TypedArray, f64),
     Proxy(Proxy),
+    /// A namespace's export, with its cell.
+    Export(ValueArray),
 }
 
 impl Object {
@@ -45,6 +47,10 @@ impl Object {
         if let Some(proxy) = self.as_proxy(vm) {
             return (!key.is_private(vm)).then_some(Place::Proxy(proxy));
         }
+        if self.class(vm) == Class::Namespace {
+            let (position, _) = self.shape(vm).lookup(vm, key).filter(|_| key.as_symbol(vm).is_none())?;
+            return self.property_at(vm, position).as_cell().map(Place::Export);
+        }
         let string = self.slot(vm, 0).as_string()?;
         key.as_small_index().filter(|&index| index < string.len(vm)).map(|index| Place::Character(string, index))
     }
@@ -54,6 +60,7 @@ impl Object {
         let (value, attributes) = match place {
             Place::Absent => return Ok(None),
             Place::Proxy(proxy) => return proxy.get_own(vm, key),
+            Place::Export(cell) => return module::export_property(vm, key, cell).map(Some),
             Place::Table(position, attributes) if attributes.has(Attributes::COMPUTED) => {
                 (self.read_computed(vm, key, position)?, attributes)
             }
@@ -113,7 +120,7 @@ impl Object {
             Place::Absent => Ok(false),
             Place::Proxy(proxy) => proxy.has(vm, key),
             Place::Typed(array, index) => Ok(array.valid_index(vm, index).is_some()),
-            Place::Table(..) | Place::Dense(..) | Place::Character(..) => Ok(true),
+            Place::Table(..) | Place::Dense(..) | Place::Character(..) | Place::Export(_) => Ok(true),
         }
     }
 
@@ -175,6 +182,8 @@ impl Object {
             Place::Table(position, attributes) if is_own && attributes.is_plain() && attributes.writable() => {
                 return holder.overwrite(vm, position, attributes, value).map(|()| true);
             }
+            Place::Export(_) => return Ok(false),
+            Place::Absent if holder.class(vm) == Class::Namespace && !key.is_private(vm) => return Ok(false),
             Place::Table(_, attributes) => attributes,
             Place::Dense(elements, _) => elements.element_attributes(vm),
             Place::Character(..) => Attributes::NONE,
@@ -231,9 +240,16 @@ impl Object {
         let current = match place {
             Place::Proxy(proxy) => return proxy.define(vm, key, descriptor),
             Place::Typed(array, index) => return array.define_element(vm, index, descriptor),
+            Place::Export(cell) => return module::define_export(vm, key, cell, descriptor),
             // A value that is about to be replaced need not be made.
             Place::Table(_, attributes) if attributes.writable() && descriptor.value.is_some() => {
                 Some(Property { value: Value::UNDEFINED, attributes })
+            }
+            // Formatting a trace can run a script, after which `place` means nothing.
+            Place::Table(position, attributes)
+                if key == vm.names.stack && attributes.has(Attributes::COMPUTED) && self.holds_trace(vm, position) =>
+            {
+                return self.read_stack(vm, position).and_then(|_| self.try_define(vm, key, descriptor));
             }
             _ => self.property_in(vm, key, place)?,
         };
@@ -264,7 +280,7 @@ impl Object {
                     self.change_shape(vm, Transition::Reconfigure(key, attributes))?;
                 }
             }
-            Place::Character(..) | Place::Typed(..) | Place::Proxy(_) => {}
+            Place::Character(..) | Place::Typed(..) | Place::Proxy(_) | Place::Export(_) => {}
         }
         Ok(true)
     }
@@ -304,7 +320,7 @@ impl Object {
             Place::Dense(elements, index) if elements.flags(vm) & SEALED == 0 => {
                 elements.set_element(vm, index, Value::HOLE);
             }
-            Place::Table(..) | Place::Dense(..) | Place::Character(..) => return Ok(false),
+            Place::Table(..) | Place::Dense(..) | Place::Character(..) | Place::Export(_) => return Ok(false),
         }
         Ok(true)
     }

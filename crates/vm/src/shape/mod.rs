@@ -53,6 +53,8 @@ pub enum Class {
     FinalizationRegistry,
     StringIterator,
     RawJson,
+    /// A module namespace. Each export is a computed property whose slot holds its cell.
+    Namespace,
 }
 
 impl Field for Class {}
@@ -63,7 +65,7 @@ pub mod shape_flags {
     pub const NOT_EXTENSIBLE: u16 = 1 << 2;
     /// Some index keys are in the property table.
     pub const SPARSE: u16 = 1 << 3;
-    /// A proxy, typed array or string wrapper, whose indices are not stored as properties.
+    /// A proxy, typed array, string wrapper or module namespace, which answers for some keys itself.
     pub const EXOTIC: u16 = 1 << 4;
     pub const FIXED_LENGTH: u16 = 1 << 5;
     pub const CALLABLE: u16 = 1 << 6;
@@ -144,7 +146,7 @@ impl Shape {
             Class::Function => (kind::FUNCTION, CALLABLE),
             Class::ArrayBuffer => (kind::ARRAY_BUFFER, 0),
             Class::TypedArray => (kind::TYPED_ARRAY, EXOTIC),
-            Class::Proxy | Class::String => (kind::OBJECT + internal + in_object, EXOTIC),
+            Class::Proxy | Class::String | Class::Namespace => (kind::OBJECT + internal + in_object, EXOTIC),
             _ => (kind::OBJECT + internal + in_object, 0),
         };
         assert!(cell_kind >= kind::OBJECT || internal + in_object == 0, "this class has fields, not slots");

@@ -53,7 +53,9 @@ impl Object {
             return Ok(Some(validity));
         }
         let mut chain = std::iter::successors(Some(self), |object| object.shape(vm).prototype(vm)).enumerate();
-        if chain.any(|(depth, object)| depth == MAX_GUARDED_DEPTH || object.class(vm) == Class::Proxy) {
+        if chain.any(|(depth, object)| {
+            depth == MAX_GUARDED_DEPTH || matches!(object.class(vm), Class::Proxy | Class::Namespace)
+        }) {
             return Ok(None);
         }
         self.make_prototype(vm)?;
