@@ -11,6 +11,7 @@ mod binary;
 mod boolean;
 mod collections;
 mod date;
+mod disposable;
 mod error;
 mod function;
 mod host;
@@ -60,8 +61,7 @@ const MODULES: &[&[Native]] = &[
     binary::construct::NATIVES,
     binary::methods::NATIVES,
     binary::data_view::NATIVES,
-    binary::text::NATIVES,
-    binary::atomics::NATIVES,
+    disposable::NATIVES,
     host::NATIVES,
     // Add a module's natives above.
 ];
@@ -77,7 +77,6 @@ macro_rules! source {
 const SOURCES: &[(&str, &str)] = &[
     source!("prelude.js"),
     source!("core.js"),
-    source!("call-site.js"),
     source!("iterator.js"),
     source!("async-iterator.js"),
     source!("promise.js"),
@@ -89,6 +88,7 @@ const SOURCES: &[(&str, &str)] = &[
     source!("collections.js"),
     source!("typed-array.js"),
     source!("module.js"),
+    source!("disposable.js"),
     // Add a file above.
 ];
 

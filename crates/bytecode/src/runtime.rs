@@ -79,6 +79,15 @@ byte_enum! {
         DynamicImport,
         /// `() -> object`: `import.meta` of the running function's module.
         ImportMeta,
+        /// `() -> resources`: the hidden list for the `using` declarations of one scope.
+        CreateResources,
+        /// `(resources, value, is_async)`
+        AddResource,
+        /// `(resources, error)`: notes an error, which suppresses any earlier one.
+        SuppressError,
+        /// `(resources) -> value`: disposes until there is a value to await, after which it is called again. At the end
+        /// it throws any error noted, or else returns `resources`.
+        DisposeResources,
     }
 }
 

@@ -371,11 +371,19 @@ pub enum Iteration {
     AwaitOf,
 }
 
+/// `using` or `await using`. Its variables are constants.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Disposal {
+    Sync,
+    Async,
+}
+
 pub struct ForEach<'z> {
     pub iteration: Iteration,
     pub scope: Scope,
     /// `Var`, `Let` or `Const`, unless the target is assigned.
     pub declaration: Option<Kind>,
+    pub disposal: Option<Disposal>,
     /// Only a sloppy `for (var x = 1 in y)` has a value.
     pub each: Declarator<'z>,
     pub source: &'z Expr<'z>,
@@ -400,6 +408,7 @@ pub enum Stmt<'z> {
     Empty,
     Expression(&'z Expr<'z>),
     Declaration(Kind, &'z [Declarator<'z>]),
+    Using(Disposal, &'z [Declarator<'z>]),
     Function(&'z Function<'z>),
     Class(&'z Class<'z>),
     Block(Block<'z>),

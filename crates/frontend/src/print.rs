@@ -203,6 +203,9 @@ impl<'a> Printer<'a> {
             Stmt::Declaration(kind, declarators) => {
                 self.node(format!("{kind:?}"), |p| declarators.iter().for_each(|&each| p.declarator(each)));
             }
+            Stmt::Using(disposal, declarators) => {
+                self.node(format!("Using {disposal:?}"), |p| declarators.iter().for_each(|&each| p.declarator(each)));
+            }
             Stmt::Function(function) => self.function(function),
             Stmt::Class(class) => self.class(class),
             Stmt::Block(block) => self.block("Block", block),

@@ -154,8 +154,23 @@ impl<'a> Generator<'_, 'a> {
         end.inspect(|&end| self.bind(end));
     }
 
-    /// The `finally` block is emitted once, and a number says where to go after it.
     fn try_finally(&mut self, body: impl FnOnce(&mut Self), finally: Block<'a>) {
+        let cleanup = |g: &mut Self| {
+            let saved = g.completion.map(|completion| (completion, g.copy_operand(completion)));
+            g.clear_completion();
+            g.block(finally);
+            saved.inspect(|&(completion, saved)| g.copy(completion, saved));
+        };
+        self.with_cleanup(body, |_, _| {}, cleanup);
+    }
+
+    /// `cleanup` is emitted once, and a number says where to go after it. `caught` sees an exception before it.
+    pub(super) fn with_cleanup(
+        &mut self,
+        body: impl FnOnce(&mut Self),
+        caught: impl FnOnce(&mut Self, Reg),
+        cleanup: impl FnOnce(&mut Self),
+    ) {
         const FELL_THROUGH: i32 = -1;
         const THREW: i32 = -2;
         let (reason, value) = (self.temporary(), self.temporary());
@@ -171,13 +186,11 @@ impl<'a> Generator<'_, 'a> {
             self.jump(start);
         }
         self.catch(handler, value);
+        caught(self, value);
         self.out.emit_load_int(reason, THREW);
 
         self.bind(start);
-        let saved = self.completion.map(|completion| (completion, self.copy_operand(completion)));
-        self.clear_completion();
-        self.block(finally);
-        saved.inspect(|&(completion, saved)| self.copy(completion, saved));
+        cleanup(self);
 
         self.jump_if_int(reason, FELL_THROUGH, true, end);
         for (index, &(exit, _)) in stubs.iter().enumerate() {

@@ -7,6 +7,7 @@ use smallblock_bytecode::{
 use super::Generator;
 use super::assignment::Mode;
 use super::binding::{Initialized, Location, ScopeMark};
+use super::using::split_at_using;
 use crate::ast::{Body, Code, Context, Expr, ExprKind, Function, Stmt, Stmts};
 use crate::blob::{LazyFunction, OuterVariable};
 use crate::names::Name;
@@ -234,7 +235,8 @@ impl<'a> Generator<'_, 'a> {
         if self.is(Context::GENERATOR) {
             self.start_generator();
         }
-        for statement in statements {
+        let (plain, disposing) = split_at_using(statements);
+        for statement in plain {
             self.statement(statement);
             if let Stmt::Expression(Expr { kind: ExprKind::SuperCall(_), .. }) = statement
                 && let Some(this) = self.local(Name::THIS)
@@ -242,6 +244,7 @@ impl<'a> Generator<'_, 'a> {
                 self.mark_initialized(this);
             }
         }
+        self.disposing_statements(disposing);
     }
 
     /// Creates the functions that `statements` declare, at the start of their scope.

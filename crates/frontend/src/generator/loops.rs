@@ -54,12 +54,18 @@ impl<'a> Generator<'_, 'a> {
         self.bind(target);
     }
 
-    /// A small test is emitted twice, before the loop and at its bottom, so that an iteration takes one jump and the
-    /// loop is still entered only through its header.
     #[inline(never)]
     pub(super) fn for_loop(&mut self, statement: &'a Loop<'a>) {
-        const MAX_REPEATED_NODES: u32 = 24;
         let mark = self.enter_scope(statement.scope);
+        let disposal = if let Some(&Stmt::Using(disposal, _)) = statement.init { Some(disposal) } else { None };
+        self.disposing(disposal, |g| g.loop_in_scope(statement));
+        self.leave_scope(mark);
+    }
+
+    /// A small test is emitted twice, before the loop and at its bottom, so that an iteration takes one jump and the
+    /// loop is still entered only through its header.
+    fn loop_in_scope(&mut self, statement: &'a Loop<'a>) {
+        const MAX_REPEATED_NODES: u32 = 24;
         let is_per_iteration = matches!(statement.init, Some(Stmt::Declaration(Kind::Let, _)));
         let per_iteration = if is_per_iteration { statement.scope } else { Scope::default() };
         match statement.init {
@@ -82,7 +88,6 @@ impl<'a> Generator<'_, 'a> {
                 None => g.jump(header),
             }
         });
-        self.leave_scope(mark);
     }
 
     fn clone_contexts(&mut self, scope: Scope) {
@@ -119,8 +124,12 @@ impl<'a> Generator<'_, 'a> {
             let item = variable.unwrap_or_else(|| g.temporary());
             let body = |g: &mut Self| {
                 g.create_contexts(statement.scope);
-                g.bind_value(target, if is_lexical { Mode::Initialize } else { Mode::Assign }, item, Span::default());
-                g.loop_body(statement.body);
+                g.disposing(statement.disposal, |g| {
+                    statement.disposal.inspect(|&disposal| g.add_resource(disposal, target, item));
+                    let mode = if is_lexical { Mode::Initialize } else { Mode::Assign };
+                    g.bind_value(target, mode, item, Span::default());
+                    g.loop_body(statement.body);
+                });
             };
             g.out.position(target.span.start);
             match statement.iteration {

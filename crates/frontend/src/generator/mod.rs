@@ -20,6 +20,7 @@ mod literal;
 mod loops;
 mod program;
 mod statement;
+mod using;
 
 use foldhash::HashMap;
 use smallblock_bytecode::{
@@ -85,6 +86,8 @@ struct Generator<'g, 'a> {
 
     controls: Vec<Control>,
     coroutine: Reg,
+    /// Holds the resources of the innermost scope that has `using` declarations.
+    resources: Reg,
     /// Holds the completion value of a script or eval.
     completion: Option<Reg>,
     /// Where a derived constructor's `return`s meet, outside every handler, and the register with the result.
@@ -152,6 +155,7 @@ impl<'g, 'a> Generator<'g, 'a> {
             initialized_in_clause: Vec::new(),
             controls: Vec::new(),
             coroutine: Reg(0),
+            resources: Reg(0),
             completion: None,
             derived_return: None,
             chain_exit: Label(0),

@@ -7,6 +7,7 @@ use super::assignment::Mode;
 use super::binding::Initialized;
 use super::control::Exit;
 use super::expression::small_integer;
+use super::using::split_at_using;
 use crate::ast::{Block, Case, Context, Declarator, Expr, ExprKind, Stmt, Stmts};
 use crate::lexer::Tok;
 use crate::names::Name;
@@ -14,7 +15,9 @@ use crate::scope::{Kind, Scope};
 
 impl<'a> Generator<'_, 'a> {
     pub(super) fn statements(&mut self, statements: Stmts<'a>) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        let (plain, disposing) = split_at_using(statements);
+        plain.iter().for_each(|statement| self.statement(statement));
+        self.disposing_statements(disposing);
     }
 
     pub(super) fn block(&mut self, block: Block<'a>) {
@@ -50,6 +53,7 @@ impl<'a> Generator<'_, 'a> {
                 None => self.effect(expr),
             },
             Stmt::Declaration(kind, declarators) => declarators.iter().for_each(|&each| self.declarator(kind, each)),
+            Stmt::Using(disposal, declarators) => self.using_declaration(disposal, declarators),
             Stmt::Function(function) => self.assign_block_function(function.name),
             Stmt::Class(class) => {
                 let value = self.fresh_variable(class.name).unwrap_or_else(|| self.temporary());

@@ -1,8 +1,8 @@
 //! Statements and declarations.
 
 use super::{Label, Parsed, Parser};
-use crate::ast::{Block, Case, Catch, Context, Declarator, Expr, ForEach, Iteration, Loop, Stmt, Try};
-use crate::lexer::Tok;
+use crate::ast::{Block, Case, Catch, Context, Declarator, Disposal, Expr, ForEach, Iteration, Loop, Stmt, Try};
+use crate::lexer::{Tok, Token};
 use crate::names::Name;
 use crate::scope::{Kind, Scope, ScopeKind};
 
@@ -33,7 +33,49 @@ impl<'z> Parser<'_, '_, 'z> {
             Tok::Const => self.declaration_statement(Kind::Const),
             Tok::Identifier if self.at_let_declaration() => self.declaration_statement(Kind::Let),
             Tok::Identifier if self.at_async_function() => self.function_declaration(),
-            _ => self.statement(Place { labels: 0, in_list: true }),
+            _ => match self.at_using(false) {
+                Some(disposal) => self.using_statement(disposal),
+                None => self.statement(Place { labels: 0, in_list: true }),
+            },
+        }
+    }
+
+    #[inline]
+    fn at_using(&mut self, in_for: bool) -> Option<Disposal> {
+        let follows = |token: Token| token.kind == Tok::Identifier && !token.newline_before;
+        if self.at_word(Name::USING) {
+            let name = self.lexer.peek(1);
+            // `for (using of list)` assigns to a variable called `using`.
+            let is_loop = in_for && name.is_word(Name::OF) && self.lexer.peek(2).kind != Tok::Assign;
+            (follows(name) && !is_loop).then_some(Disposal::Sync)
+        } else if self.at_word(Name::AWAIT) && self.is(Context::ASYNC) {
+            let using = self.lexer.peek(1);
+            (using.is_word(Name::USING) && follows(using) && follows(self.lexer.peek(2))).then_some(Disposal::Async)
+        } else {
+            None
+        }
+    }
+
+    #[inline(never)]
+    fn using_statement(&mut self, disposal: Disposal) -> Parsed<&'z Stmt<'z>> {
+        if self.scopes.kind() == ScopeKind::Script {
+            return self.fail_here("A using declaration is not allowed at the top level of a script");
+        }
+        let declarators = self.using_declarators(disposal, false)?;
+        self.semicolon()?;
+        self.finish(Stmt::Using(disposal, declarators))
+    }
+
+    fn using_declarators(&mut self, disposal: Disposal, in_for: bool) -> Parsed<&'z [Declarator<'z>]> {
+        if disposal == Disposal::Async {
+            self.function.suspension_end = self.token().end;
+            self.advance();
+        }
+        let declarators = self.declarators(Kind::Const, in_for)?;
+        match declarators.iter().find(|each| each.target.is_pattern()) {
+            Some(each) => self.fail(each.target.span, "A using declaration cannot have a binding pattern"),
+            None if in_for && self.at(Tok::In) => self.fail_here("A for-in loop cannot have a using declaration"),
+            None => Ok(declarators),
         }
     }
 
@@ -171,7 +213,7 @@ impl<'z> Parser<'_, '_, 'z> {
         self.at(Tok::In) || self.at_word(Name::OF)
     }
 
-    /// From `var`, `let` or `const`.
+    /// From `var`, `let`, `const` or `using`.
     fn declarators(&mut self, kind: Kind, in_for: bool) -> Parsed<&'z [Declarator<'z>]> {
         let mut declarators = self.list();
         loop {
@@ -322,18 +364,23 @@ impl<'z> Parser<'_, '_, 'z> {
         self.expect(Tok::LeftParen)?;
         self.scopes.open(ScopeKind::Block);
         let first = self.token();
+        let disposal = self.at_using(true);
         let declaration = match first.kind {
+            _ if disposal.is_some() => Some(Kind::Const),
             Tok::Var => Some(Kind::Var),
             Tok::Const => Some(Kind::Const),
             _ => self.at_let_declaration().then_some(Kind::Let),
         };
         let init = if let Some(kind) = declaration {
-            let declarators = self.declarators(kind, true)?;
+            let declarators = match disposal {
+                Some(disposal) => self.using_declarators(disposal, true)?,
+                None => self.declarators(kind, true)?,
+            };
             if self.at_in_or_of() {
                 let each = self.only_declarator(kind, declarators)?;
-                return self.for_each(is_await, declaration, each);
+                return self.for_each(is_await, declaration, disposal, each);
             }
-            Some(self.finish(Stmt::Declaration(kind, declarators))?)
+            Some(self.finish(disposal.map_or(Stmt::Declaration(kind, declarators), |it| Stmt::Using(it, declarators)))?)
         } else if first.kind == Tok::Semicolon {
             None
         } else {
@@ -351,7 +398,7 @@ impl<'z> Parser<'_, '_, 'z> {
                     false => self.simple_target(expr, true, "Invalid left-hand side in for-loop")?,
                 }
                 self.cover_error = outer_cover_error;
-                return self.for_each(is_await, None, Declarator { target: expr, value: None });
+                return self.for_each(is_await, None, None, Declarator { target: expr, value: None });
             }
             self.check_cover()?;
             self.cover_error = outer_cover_error;
@@ -393,7 +440,13 @@ impl<'z> Parser<'_, '_, 'z> {
     }
 
     /// From `in` or `of`.
-    fn for_each(&mut self, is_await: bool, declaration: Option<Kind>, each: Declarator<'z>) -> Parsed<&'z Stmt<'z>> {
+    fn for_each(
+        &mut self,
+        is_await: bool,
+        declaration: Option<Kind>,
+        disposal: Option<Disposal>,
+        each: Declarator<'z>,
+    ) -> Parsed<&'z Stmt<'z>> {
         let iteration = match (self.at(Tok::In), is_await) {
             (true, true) => return self.unexpected(),
             (true, false) => Iteration::In,
@@ -407,7 +460,7 @@ impl<'z> Parser<'_, '_, 'z> {
         self.expect(Tok::RightParen)?;
         let body = self.loop_body()?;
         let scope = self.close_scope()?;
-        let for_each = ForEach { iteration, scope, declaration, each, source, source_has_closures, body };
+        let for_each = ForEach { iteration, scope, declaration, disposal, each, source, source_has_closures, body };
         self.finish(Stmt::ForEach(self.zone.alloc(for_each)))
     }
 
@@ -431,6 +484,9 @@ impl<'z> Parser<'_, '_, 'z> {
             self.expect(Tok::Colon)?;
             let mut statements = self.list();
             while !matches!(self.kind(), Tok::Case | Tok::Default | Tok::RightBrace) {
+                if self.at_using(false).is_some() {
+                    return self.fail_here("A using declaration in a case clause must be inside a block");
+                }
                 statements.push(self.statement_list_item()?);
             }
             cases.push(Case { test, statements: statements.into_bump_slice() });

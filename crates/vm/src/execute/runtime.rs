@@ -15,6 +15,7 @@ pub(super) fn call(vm: &mut Vm, function: Runtime, args: Args) -> JsResult<Value
     let array = |vm: &Vm| first.as_array(vm).expect("the bytecode passes an array");
     let global = |vm: &Vm| vm.intrinsic(Intrinsic::Global);
     let no_value = |result: JsResult<()>| result.map(|()| Value::UNDEFINED);
+    let library = |vm: &mut Vm, which| vm.call(vm.intrinsic(which).into(), Value::UNDEFINED, &[first, second, third]);
     match function {
         Runtime::ThrowError => Err(throw_error(vm, ErrorCode::ALL[first.bits() as u8 as usize], second)),
         Runtime::ThrowNotDestructurable => {
@@ -132,6 +133,10 @@ pub(super) fn call(vm: &mut Vm, function: Runtime, args: Args) -> JsResult<Value
             settle(vm, promise, second).map(|()| promise.into())
         }
         Runtime::DynamicImport => module::dynamic_import(vm, first, second),
+        Runtime::CreateResources => library(vm, Intrinsic::CreateResources),
+        Runtime::AddResource => library(vm, Intrinsic::AddResource),
+        Runtime::SuppressError => library(vm, Intrinsic::SuppressError),
+        Runtime::DisposeResources => library(vm, Intrinsic::DisposeResources),
         Runtime::ImportMeta => module::import_meta(vm).map(Value::from),
     }
 }
