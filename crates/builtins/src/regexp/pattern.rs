@@ -191,20 +191,21 @@ pub struct Scratch {
     pub output: StringBuilder,
 }
 
-/// A replacer function can start another operation, so there may be several.
-#[derive(Default)]
-struct Pool([Option<Box<Scratch>>; 4]);
+thread_local! {
+    /// A replacer function can start another operation, so there may be several.
+    static POOL: [std::cell::Cell<Option<Box<Scratch>>>; 4] = const { [const { std::cell::Cell::new(None) }; 4] };
+}
 
 impl Scratch {
     #[inline(always)]
     pub fn with<T>(vm: &mut Vm, action: impl FnOnce(&mut Vm, &mut Scratch) -> JsResult<T>) -> JsResult<T> {
         const MAX_RETAINED: usize = 1 << 16;
-        let mut scratch = vm.extension::<Pool>().0.iter_mut().find_map(Option::take).unwrap_or_default();
+        let spare = POOL.try_with(|pool| pool.iter().find_map(|slot| slot.take()));
+        let mut scratch = spare.ok().flatten().unwrap_or_default();
         let result = action(vm, &mut scratch);
-        if scratch.matches.len() + scratch.parts.len() + scratch.output.len() <= MAX_RETAINED
-            && let Some(free) = vm.extension::<Pool>().0.iter_mut().find(|slot| slot.is_none())
-        {
-            *free = Some(scratch);
+        if scratch.matches.len() + scratch.parts.len() + scratch.output.len() <= MAX_RETAINED {
+            // Each slot passes what it held to the next, until one is empty.
+            _ = POOL.try_with(|pool| pool.iter().try_fold(scratch, |scratch, slot| slot.replace(Some(scratch))));
         }
         result
     }
