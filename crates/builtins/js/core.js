@@ -13,6 +13,7 @@
     DefineToStringTag(%Intrinsic(name), name);
     %DefineValue(global, name, %Intrinsic(name), WRITABLE | CONFIGURABLE);
   };
+  defineNamespace("Atomics");
   defineNamespace("JSON");
   defineNamespace("Math");
   defineNamespace("Reflect");

@@ -299,5 +299,6 @@
     %DefineValue(constructor.prototype, "BYTES_PER_ELEMENT", sizes[name], 0);
   }
   DefineToStringTag(%Intrinsic("ArrayBufferPrototype"), "ArrayBuffer");
+  DefineToStringTag(%Intrinsic("SharedArrayBufferPrototype"), "SharedArrayBuffer");
   DefineToStringTag(%Intrinsic("DataViewPrototype"), "DataView");
 }

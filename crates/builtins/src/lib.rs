@@ -61,6 +61,8 @@ const MODULES: &[&[Native]] = &[
     binary::construct::NATIVES,
     binary::methods::NATIVES,
     binary::data_view::NATIVES,
+    binary::text::NATIVES,
+    binary::atomics::NATIVES,
     disposable::NATIVES,
     host::NATIVES,
     // Add a module's natives above.

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod agents;
 mod modules;
 mod options;
 mod report;
@@ -129,7 +130,8 @@ fn define_globals(js: &mut Isolate, source: &Source, options: &Options) -> Resul
         js.set_global("gc", gc)?;
     }
     if options.expose_test262 {
-        test262::install(js)?;
+        let (host, agent) = (test262::install(js)?, agents::controller(js, &options.isolate)?);
+        host.set(js, "agent", agent)?;
     }
     Ok(())
 }

@@ -133,8 +133,9 @@ fn internals(vm: &mut Vm, object: Object, limit: usize) -> JsResult<Internals> {
         return Ok(Internals::TypedArray { length: array.current_length(vm).unwrap_or(0) });
     }
     if let Some(buffer) = object.as_array_buffer(vm) {
-        let bytes = buffer.bytes(vm).iter().take(limit).copied().collect();
-        return Ok(Internals::ArrayBuffer { length: buffer.byte_length(vm), bytes });
+        let length = buffer.current_length(vm);
+        let bytes = buffer.view(vm, 0..limit.min(length as usize), <[u8]>::to_vec);
+        return Ok(Internals::ArrayBuffer { length, bytes });
     }
     if let Some(function) = object.as_function(vm) {
         return Ok(Internals::Function { is_class: function.info(vm).is_class(vm) });

@@ -25,6 +25,7 @@ mod inspect;
 mod isolate;
 mod module;
 mod script;
+mod shared_memory;
 mod value;
 
 pub use context::{Context, Scope};
@@ -34,4 +35,5 @@ pub use function::Arguments;
 pub use inspect::{Content, Internals, Property};
 pub use isolate::{Builder, Isolate, Tier};
 pub use module::ModuleLoader;
+pub use shared_memory::SharedMemory;
 pub use value::{Type, Value};

@@ -53,6 +53,8 @@ pub(crate) struct Roots {
     pub kept_objects: Option<ValueArray>,
     /// Every `FinalizationRegistry`.
     pub registries: Option<WeakArray>,
+    /// The oldest pending `Atomics.waitAsync`, which links to the rest.
+    pub waiters: Option<ValueArray>,
     /// The string of each Latin-1 character.
     pub characters: [Option<JsString>; 256],
 }

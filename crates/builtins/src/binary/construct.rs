@@ -223,7 +223,7 @@ fn view(
     if buffer.detached(vm) {
         return Err(vm.type_error("Cannot perform Construct on a detached ArrayBuffer"));
     }
-    let (total, is_fixed) = (buffer.byte_length(vm), !buffer.resizable(vm));
+    let (total, is_fixed) = (buffer.current_length(vm), !buffer.resizable(vm));
     if length.is_none() && is_fixed {
         require_aligned(vm, "byte length", element, total)?;
     }

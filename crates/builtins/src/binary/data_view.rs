@@ -1,5 +1,7 @@
 //! `DataView`. <https://tc39.es/ecma262/#sec-dataview-objects>
 
+use std::ops::Range;
+
 use smallblock_vm::{Args, ArrayBuffer, Class, ElementType, Intrinsic, JsResult, Native, Object, Value, Vm, natives};
 
 use super::{as_buffer, detached};
@@ -53,7 +55,7 @@ fn window(vm: &mut Vm, args: Args) -> JsResult<Window> {
     let buffer = as_buffer(vm, view.slot(vm, BUFFER)).filter(|buffer| !buffer.detached(vm));
     let (buffer, offset) =
         (buffer.ok_or_else(|| detached(vm, args))?, whole_number(view.slot(vm, OFFSET)).unwrap_or(0));
-    match (buffer.byte_length(vm).checked_sub(offset), whole_number(view.slot(vm, LENGTH))) {
+    match (buffer.current_length(vm).checked_sub(offset), whole_number(view.slot(vm, LENGTH))) {
         (Some(length), None) => Ok(Window { buffer, offset, length }),
         (Some(room), Some(length)) if length <= room => Ok(Window { buffer, offset, length }),
         _ => Err(vm.type_error(format!("Invalid DataView accessor {}: out of bounds", method_name(vm, args)))),
@@ -70,12 +72,13 @@ fn requested_index(vm: &mut Vm, args: Args) -> JsResult<u64> {
 }
 
 #[inline(always)]
-fn bytes_at(vm: &mut Vm, args: Args, index: u64, size: usize) -> JsResult<&mut [u8]> {
+fn bytes_at(vm: &mut Vm, args: Args, index: u64, size: usize) -> JsResult<(ArrayBuffer, Range<usize>)> {
     let Window { buffer, offset, length } = window(vm, args)?;
     if index + size as u64 > length {
         return Err(vm.range_error(BAD_OFFSET));
     }
-    Ok(&mut buffer.bytes_mut(vm)[(offset + index) as usize..][..size])
+    let start = (offset + index) as usize;
+    Ok((buffer, start..start + size))
 }
 
 #[inline(always)]
@@ -87,7 +90,8 @@ fn in_byte_order(bits: u64, size: usize, little_endian: bool) -> u64 {
 #[inline(always)]
 fn get(vm: &mut Vm, args: Args, element: ElementType) -> JsResult<Value> {
     let (index, size, mut bytes) = (requested_index(vm, args)?, element.size(), [0; 8]);
-    bytes[..size].copy_from_slice(bytes_at(vm, args, index, size)?);
+    let (buffer, range) = bytes_at(vm, args, index, size)?;
+    buffer.view(vm, range, |source| bytes[..size].copy_from_slice(source));
     let bits = in_byte_order(u64::from_le_bytes(bytes), size, args.get(1).to_boolean(vm));
     element.decode_number(bits).map_or_else(|| element.decode(vm, bits), Ok)
 }
@@ -98,7 +102,8 @@ fn set(vm: &mut Vm, args: Args, element: ElementType) -> JsResult<Value> {
     let (index, size) = (requested_index(vm, args)?, element.size());
     let bits = element.encode_number(args.get(1)).map_or_else(|| element.encode(vm, args.get(1)), Ok)?;
     let bytes = in_byte_order(bits, size, args.get(2).to_boolean(vm)).to_le_bytes();
-    bytes_at(vm, args, index, size)?.copy_from_slice(&bytes[..size]);
+    let (buffer, range) = bytes_at(vm, args, index, size)?;
+    buffer.edit(vm, range, |target| target.copy_from_slice(&bytes[..size]));
     Ok(Value::UNDEFINED)
 }
 
@@ -109,7 +114,7 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let buffer =
         buffer.ok_or_else(|| vm.type_error("First argument to DataView constructor must be an ArrayBuffer"))?;
     let offset = args.get(1).to_index(vm, "Start offset is outside the bounds of the buffer")?;
-    let room = |vm: &mut Vm| match buffer.byte_length(vm).checked_sub(offset) {
+    let room = |vm: &mut Vm| match buffer.current_length(vm).checked_sub(offset) {
         _ if buffer.detached(vm) => Err(detached(vm, args)),
         Some(room) => Ok(room),
         None => Err(vm.range_error(format!("Start offset {offset} is outside the bounds of the buffer"))),

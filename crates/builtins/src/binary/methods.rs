@@ -6,7 +6,7 @@ use smallblock_numeric::number;
 use smallblock_vm::{Args, JsResult, Native, StringBuilder, TypedArray, Units, Value, Vm, natives};
 
 use super::construct::{self, copy_array_like, copy_elements, duplicate, require_same_content};
-use super::{as_typed_array, byte_index, bytes_of, length_of, narrow, search, sort, validate, with_elements};
+use super::{as_typed_array, byte_index, edit_bytes, length_of, narrow, search, sort, validate, with_elements};
 use crate::receiver::incompatible_receiver;
 
 pub(crate) const NATIVES: &[Native] = natives! {
@@ -103,8 +103,8 @@ fn copy_within(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn fill_range(vm: &mut Vm, array: TypedArray, range: std::ops::Range<u64>, bits: u64) {
-    let (size, bytes) = (array.element_type(vm).size(), bytes_of(vm, array, range));
-    if bits == 0 { bytes.fill(0) } else { with_elements!(size, bytes, |elements| elements.fill(narrow(bits))) }
+    let size = if bits == 0 { 1 } else { array.element_type(vm).size() };
+    edit_bytes(vm, array, range, |bytes| with_elements!(size, bytes.as_chunks_mut, |items| items.fill(narrow(bits))));
 }
 
 fn fill(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -137,7 +137,8 @@ fn join(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn reverse(vm: &mut Vm, array: TypedArray, length: u64) -> Value {
-    with_elements!(array.element_type(vm).size(), bytes_of(vm, array, 0..length), |elements| elements.reverse());
+    let size = array.element_type(vm).size();
+    edit_bytes(vm, array, 0..length, |bytes| with_elements!(size, bytes.as_chunks_mut, |items| items.reverse()));
     array.into()
 }
 

@@ -1,11 +1,13 @@
 //! Binary data: buffers, and the views that read them. <https://tc39.es/ecma262/#sec-structured-data>
 
+pub(crate) mod atomics;
 pub(crate) mod buffer;
 pub(crate) mod construct;
 pub(crate) mod data_view;
 pub(crate) mod methods;
 mod search;
 mod sort;
+pub(crate) mod text;
 
 use std::ops::Range;
 
@@ -52,22 +54,28 @@ fn byte_index(vm: &Vm, array: TypedArray, index: u64) -> usize {
     array.byte_offset(vm) as usize + index as usize * array.element_type(vm).size()
 }
 
-/// The bytes of some elements that are in bounds.
+/// Reads the bytes of some elements that are in bounds.
 #[inline]
-fn bytes_of(vm: &mut Vm, array: TypedArray, elements: Range<u64>) -> &mut [u8] {
+fn view_bytes<T>(vm: &Vm, array: TypedArray, elements: Range<u64>, reader: impl FnOnce(&[u8]) -> T) -> T {
+    array.buffer(vm).view(vm, byte_index(vm, array, elements.start)..byte_index(vm, array, elements.end), reader)
+}
+
+/// Changes the bytes of some elements that are in bounds.
+#[inline]
+fn edit_bytes(vm: &mut Vm, array: TypedArray, elements: Range<u64>, editor: impl FnOnce(&mut [u8])) {
     let range = byte_index(vm, array, elements.start)..byte_index(vm, array, elements.end);
-    &mut array.buffer(vm).bytes_mut(vm)[range]
+    array.buffer(vm).edit(vm, range, editor);
 }
 
 /// Evaluates `$body` with `$bytes` as a slice of one byte array for each element, so that it is compiled for each size.
 macro_rules! with_elements {
-    ($size:expr, $bytes:expr, |$elements:ident| $body:expr) => {
-        with_elements!(@sizes $size, $bytes, $elements, $body, 1 2 4 8)
+    ($size:expr, $bytes:ident.$as_chunks:ident, |$elements:ident| $body:expr) => {
+        with_elements!(@sizes $size, $bytes.$as_chunks, $elements, $body, 1 2 4 8)
     };
-    (@sizes $size:expr, $bytes:expr, $elements:ident, $body:expr, $($n:literal)*) => {
+    (@sizes $size:expr, $bytes:ident.$as_chunks:ident, $elements:ident, $body:expr, $($n:literal)*) => {
         match $size {
             $($n => {
-                let $elements = $bytes.as_chunks_mut::<$n>().0;
+                let $elements = $bytes.$as_chunks::<$n>().0;
                 $body
             })*
             _ => unreachable!("no element has another size"),

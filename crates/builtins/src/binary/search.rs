@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallblock_vm::{Args, ElementType, JsResult, TypedArray, Value, Vm};
 
-use super::{bytes_of, validate, widen, with_elements};
+use super::{validate, view_bytes, widen, with_elements};
 
 /// The bits of an element that is strictly equal to `wanted`, and those of them that matter.
 fn pattern(vm: &mut Vm, element: ElementType, wanted: Value) -> JsResult<Option<(u64, u64)>> {
@@ -21,9 +21,11 @@ fn pattern(vm: &mut Vm, element: ElementType, wanted: Value) -> JsResult<Option<
 fn find(vm: &mut Vm, array: TypedArray, range: Range<u64>, wanted: Value, backwards: bool) -> JsResult<Option<u64>> {
     let (element, range) = (array.element_type(vm), range.start..range.end.min(array.current_length(vm).unwrap_or(0)));
     let Some((bits, mask)) = pattern(vm, element, wanted)?.filter(|_| !range.is_empty()) else { return Ok(None) };
-    let found = with_elements!(element.size(), bytes_of(vm, array, range.clone()), |elements| {
-        let mut matches = elements.iter().map(|&bytes| widen(bytes) & mask == bits);
-        if backwards { matches.rposition(|is_match| is_match) } else { matches.position(|is_match| is_match) }
+    let found = view_bytes(vm, array, range.clone(), |bytes| {
+        with_elements!(element.size(), bytes.as_chunks, |elements| {
+            let mut matches = elements.iter().map(|&bytes| widen(bytes) & mask == bits);
+            if backwards { matches.rposition(|is_match| is_match) } else { matches.position(|is_match| is_match) }
+        })
     });
     Ok(found.map(|index| range.start + index as u64))
 }

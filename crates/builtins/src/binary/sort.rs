@@ -2,7 +2,7 @@
 
 use smallblock_vm::{Args, ElementType, JsResult, Value, Vm};
 
-use super::{bytes_of, narrow, validate, widen, with_elements};
+use super::{edit_bytes, narrow, validate, widen, with_elements};
 
 /// The most elements that are sorted between two looks for an interrupt.
 const MAX_PIECE: u64 = 1 << 22;
@@ -15,15 +15,17 @@ pub(super) fn sort_numerically(vm: &mut Vm, args: Args) -> JsResult<Value> {
     while let Some((start, end)) = pieces.pop() {
         vm.poll()?;
         let (is_last_step, middle) = (end - start <= MAX_PIECE, (end - start) / 2);
-        with_elements!(size, bytes_of(vm, array, start..end), |elements| {
-            recode(elements, element, true);
-            if is_last_step {
-                elements.sort_unstable_by_key(|&bytes| widen(bytes));
-            } else {
-                elements.select_nth_unstable_by_key(middle as usize, |&bytes| widen(bytes));
-                pieces.extend([(start, start + middle), (start + middle, end)]);
-            }
-            recode(elements, element, false);
+        edit_bytes(vm, array, start..end, |bytes| {
+            with_elements!(size, bytes.as_chunks_mut, |elements| {
+                recode(elements, element, true);
+                if is_last_step {
+                    elements.sort_unstable_by_key(|&bytes| widen(bytes));
+                } else {
+                    elements.select_nth_unstable_by_key(middle as usize, |&bytes| widen(bytes));
+                    pieces.extend([(start, start + middle), (start + middle, end)]);
+                }
+                recode(elements, element, false);
+            })
         });
     }
     Ok(array.into())

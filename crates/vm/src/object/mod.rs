@@ -8,6 +8,7 @@ mod keys;
 mod methods;
 mod property;
 mod proxy;
+mod shared_memory;
 mod storage;
 mod typed_array;
 
@@ -17,6 +18,7 @@ pub use elements::element_flags;
 pub(crate) use methods::Place;
 pub use property::{Attributes, Descriptor, Integrity, Property};
 pub use proxy::Proxy;
+pub use shared_memory::{SharedMemory, Waiter};
 use smallblock_heap::Space;
 pub use typed_array::{ElementType, TypedArray};
 

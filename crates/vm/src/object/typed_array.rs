@@ -1,5 +1,8 @@
 //! Typed arrays, and how their elements convert to and from values.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
 use smallblock_numeric::{bigint, number};
 
 use crate::cell::{Field, cell, kind};
@@ -138,7 +141,7 @@ impl TypedArray {
         length: Option<u64>,
     ) -> JsResult<TypedArray> {
         let end = length.unwrap_or(0).saturating_mul(element_type.size() as u64).saturating_add(byte_offset);
-        assert!(end <= buffer.byte_length(vm) && byte_offset.is_multiple_of(element_type.size() as u64));
+        assert!(end <= buffer.current_length(vm) && byte_offset.is_multiple_of(element_type.size() as u64));
         let shape = Shape::root(vm, Some(prototype), Class::TypedArray, 0, 0)?;
         let array: TypedArray = Object::allocate(vm, shape, kind::TYPED_ARRAY, Self::SIZE)?;
         array.set_buffer(vm, buffer);
@@ -155,7 +158,7 @@ impl TypedArray {
     #[inline]
     pub fn current_length(self, vm: &Vm) -> Option<u64> {
         let buffer = Some(self.buffer(vm)).filter(|buffer| !buffer.detached(vm))?;
-        let bytes = buffer.byte_length(vm).checked_sub(self.byte_offset(vm))?;
+        let bytes = buffer.current_length(vm).checked_sub(self.byte_offset(vm))?;
         let room = bytes >> self.element_type(vm).size().trailing_zeros();
         if self.tracks_length(vm) {
             Some(room)
@@ -178,17 +181,17 @@ impl TypedArray {
         self.current_length(vm).is_some_and(|length| index < length)
     }
 
-    /// The bits of an element, unless it is out of bounds.
+    /// The bits of an element, unless it is out of bounds. The access is atomic since the buffer may be shared.
     #[inline(always)]
     pub fn load(self, vm: &Vm, index: u64) -> Option<u64> {
         let (data, at) = (ArrayBuffer::pointer(vm, self.displacement(vm)), index as usize);
         // SAFETY: the index is in bounds of a live buffer, and `new` checked the alignment.
         self.is_in_bounds(vm, index).then(|| unsafe {
             match self.element_type(vm) {
-                Int8 | Uint8 | Uint8Clamped => data.add(at).read().into(),
-                Int16 | Uint16 | Float16 => data.cast::<u16>().add(at).read().into(),
-                Int32 | Uint32 | Float32 => data.cast::<u32>().add(at).read().into(),
-                Float64 | BigInt64 | BigUint64 => data.cast::<u64>().add(at).read(),
+                Int8 | Uint8 | Uint8Clamped => AtomicU8::from_ptr(data.add(at)).load(Relaxed).into(),
+                Int16 | Uint16 | Float16 => AtomicU16::from_ptr(data.cast::<u16>().add(at)).load(Relaxed).into(),
+                Int32 | Uint32 | Float32 => AtomicU32::from_ptr(data.cast::<u32>().add(at)).load(Relaxed).into(),
+                Float64 | BigInt64 | BigUint64 => AtomicU64::from_ptr(data.cast::<u64>().add(at)).load(Relaxed),
             }
         })
     }
@@ -201,10 +204,16 @@ impl TypedArray {
             // SAFETY: as in `load`.
             unsafe {
                 match self.element_type(vm) {
-                    Int8 | Uint8 | Uint8Clamped => data.add(at).write(bits as u8),
-                    Int16 | Uint16 | Float16 => data.cast::<u16>().add(at).write(bits as u16),
-                    Int32 | Uint32 | Float32 => data.cast::<u32>().add(at).write(bits as u32),
-                    Float64 | BigInt64 | BigUint64 => data.cast::<u64>().add(at).write(bits),
+                    Int8 | Uint8 | Uint8Clamped => AtomicU8::from_ptr(data.add(at)).store(bits as u8, Relaxed),
+                    Int16 | Uint16 | Float16 => {
+                        AtomicU16::from_ptr(data.cast::<u16>().add(at)).store(bits as u16, Relaxed)
+                    }
+                    Int32 | Uint32 | Float32 => {
+                        AtomicU32::from_ptr(data.cast::<u32>().add(at)).store(bits as u32, Relaxed)
+                    }
+                    Float64 | BigInt64 | BigUint64 => {
+                        AtomicU64::from_ptr(data.cast::<u64>().add(at)).store(bits, Relaxed)
+                    }
                 }
             }
         }

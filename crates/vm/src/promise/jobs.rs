@@ -1,6 +1,7 @@
 //! The job queue. Each job is three values in `Vm::jobs`: its kind, a subject and an argument.
 
 use super::constructor::{call_with_resolving_functions, conclude_result};
+use super::waiters;
 use super::{Outcome, PromiseState, async_generator, attempt, conclude, has_default_species, reject, state, subscribe};
 use crate::*;
 
@@ -46,18 +47,26 @@ pub fn enqueue_callback(vm: &mut Vm, callback: Value) -> JsResult<()> {
     enqueue(vm, Job::Callback, callback, Value::UNDEFINED)
 }
 
-/// Runs jobs until there are none. After an exception, the later jobs are still queued.
+/// Runs jobs until there are none, sleeping for any `Atomics.waitAsync` that has a timeout. After an exception, the
+/// later jobs are still queued.
 pub fn run_jobs(vm: &mut Vm) -> JsResult<()> {
     vm.clear_kept_objects();
     run_promise_jobs(vm)?;
     vm.clean_up_registries()?;
-    run_promise_jobs(vm)
+    run_promise_jobs(vm)?;
+    while waiters::await_job(vm)? {
+        run_promise_jobs(vm)?;
+    }
+    Ok(())
 }
 
 fn run_promise_jobs(vm: &mut Vm) -> JsResult<()> {
     while !vm.jobs.is_empty() {
         vm.clear_kept_objects();
         vm.poll()?;
+        if vm.roots.waiters.is_some() {
+            waiters::settle(vm)?;
+        }
         let [job, subject, argument] = [(); JOB_VALUES].map(|()| vm.jobs.pop_front().unwrap_or(Value::UNDEFINED));
         match JOBS[job.bits() as u8 as usize] {
             Job::Fulfill => react(vm, subject, Ok(argument))?,

@@ -14,6 +14,7 @@ mod async_generator;
 mod constructor;
 mod jobs;
 mod queue;
+pub mod waiters;
 
 pub(crate) use constructor::NATIVES;
 use jobs::Job;
