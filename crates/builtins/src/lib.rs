@@ -79,6 +79,7 @@ macro_rules! source {
 const SOURCES: &[(&str, &str)] = &[
     source!("prelude.js"),
     source!("core.js"),
+    source!("call-site.js"),
     source!("iterator.js"),
     source!("async-iterator.js"),
     source!("promise.js"),

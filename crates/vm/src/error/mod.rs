@@ -1,5 +1,6 @@
 //! Throwing: the pending exception, error objects, and stopping a script for good.
 
+mod call_site;
 mod describe;
 mod trace;
 

@@ -1,9 +1,11 @@
 //! Stack traces. An error records its frames when it is made, and formats them when `stack` is first read.
 
+use super::call_site::CallSite;
+use crate::object::Place;
 use crate::shape::Transition;
 use crate::*;
 
-/// A trace is an error's name and message, then each frame's function and `pc`.
+/// A trace is an error's name and message, then a [`CallSite`]'s record for each frame.
 const FIRST_FRAME: u32 = 2;
 const MAX_FRAMES: f64 = 200.0;
 
@@ -13,6 +15,14 @@ pub struct SourceLocation {
     pub line: u32,
     pub column: u32,
     pub source_line: String,
+}
+
+/// Set while `Error.prepareStackTrace` runs, so that the errors it looks at do not call it again.
+#[derive(Default)]
+struct Preparing(bool);
+
+fn frame_indices(vm: &Vm, trace: ValueArray) -> impl Iterator<Item = u32> + use<> {
+    (FIRST_FRAME..trace.len(vm)).step_by(CallSite::RECORD_VALUES as usize)
 }
 
 impl Vm {
@@ -27,16 +37,38 @@ impl Vm {
         let is_constructor = |(frame, _): (Frame, u32)| Some(*frame.callee()) == constructor;
         let skipped = constructor.and_then(|_| self.frames().take(MAX_FRAMES as usize).position(is_constructor));
         for (frame, pc) in self.frames().skip(skipped.map_or(0, |depth| depth + 1)) {
-            if (trace.len() - FIRST_FRAME) / 2 >= limit.min(MAX_FRAMES) as u32 {
+            if (trace.len() - FIRST_FRAME) / CallSite::RECORD_VALUES >= limit.min(MAX_FRAMES) as u32 {
                 break;
             }
-            let info = frame.info(self);
-            if info.user_script(self).is_some() {
-                trace.push(self, Value::cell(info))?;
-                trace.push(self, Value::int(pc.wrapping_sub(info.code_start(self)) as i32))?;
+            if frame.info(self).user_script(self).is_some() {
+                CallSite::record(self, frame, pc).into_iter().try_for_each(|value| trace.push(self, value))?;
             }
         }
         trace.into_value_array(self).map(Value::cell)
+    }
+
+    /// What `Error.prepareStackTrace` makes of a trace, if a script has set it.
+    fn prepare_trace(&mut self, error: Object, trace: ValueArray) -> JsResult<Option<Value>> {
+        let (constructor, key) = (self.intrinsic(Intrinsic::Error), self.key("prepareStackTrace")?);
+        if !constructor.has(self, key)? || std::mem::replace(&mut self.extension::<Preparing>().0, true) {
+            return Ok(None);
+        }
+        let prepared = constructor.get(self, key).and_then(|hook| {
+            if !hook.is_callable(self) {
+                return Ok(None);
+            }
+            let mut sites = List::default();
+            for index in frame_indices(self, trace) {
+                if let Some(site) = CallSite::at(self, trace, index)? {
+                    let object = site.to_object(self)?;
+                    sites.push(self, object)?;
+                }
+            }
+            let sites = sites.into_array(self)?;
+            self.call(hook, constructor.into(), &[error.into(), sites.into()]).map(Some)
+        });
+        self.extension::<Preparing>().0 = false;
+        prepared
     }
 
     fn format_trace(&mut self, trace: ValueArray) -> JsResult<JsString> {
@@ -51,19 +83,9 @@ impl Vm {
             text.push_str(": ");
         }
         text.push_string(self, message)?;
-        for index in (FIRST_FRAME..trace.len(self)).step_by(2) {
-            let (Some(info), Some(offset)) =
-                (trace.get(self, index).as_cell::<FunctionInfo>(), trace.get(self, index + 1).as_int())
-            else {
-                continue;
-            };
-            let Some(script) = info.script(self) else { continue };
-            let at = info.position_of(self, info.code_start(self).wrapping_add(offset as u32)).at;
-            let (line, range) = script.line_at(self, at)?;
-            let place = format!("{}:{line}:{}", script.name(self).to_rust(self)?, at.saturating_sub(range.start) + 1);
-            match self.describe_text(info.name(self)) {
-                name if name.is_empty() => text.push_str(&format!("\n    at {place}")),
-                name => text.push_str(&format!("\n    at {name} ({place})")),
+        for index in frame_indices(self, trace) {
+            if let Some(site) = CallSite::at(self, trace, index)? {
+                text.push_str(&format!("\n    at {site}"));
             }
         }
         text.finish(self)
@@ -89,12 +111,25 @@ impl Vm {
 }
 
 impl Object {
+    /// May run `Error.prepareStackTrace`, and so change this object in any way. It leaves no trace unformatted.
     pub(crate) fn read_stack(self, vm: &mut Vm, position: u32) -> JsResult<Value> {
-        if let Some(trace) = self.property_at(vm, position).as_cell() {
-            let text = vm.format_trace(trace)?;
-            self.set_property_at(vm, position, text.into())?;
+        let Some(trace) = self.property_at(vm, position).as_cell() else { return Ok(self.property_at(vm, position)) };
+        let stack = match vm.prepare_trace(self, trace)? {
+            Some(prepared) => prepared,
+            None => vm.format_trace(trace)?.into(),
+        };
+        if let Place::Table(position, attributes) = self.place(vm, vm.names.stack)
+            && attributes.has(Attributes::COMPUTED)
+            && (attributes.writable() || self.holds_trace(vm, position))
+        {
+            self.set_property_at(vm, position, stack)?;
         }
-        Ok(self.property_at(vm, position))
+        Ok(stack)
+    }
+
+    /// Whether the `stack` at this position has yet to be formatted.
+    pub(crate) fn holds_trace(self, vm: &Vm, position: u32) -> bool {
+        self.property_at(vm, position).as_cell::<ValueArray>().is_some()
     }
 
     /// `Error.captureStackTrace(self, constructor)`
@@ -102,7 +137,7 @@ impl Object {
         let key = vm.names.stack;
         self.define_own_value(vm, key, Value::UNDEFINED, Attributes::HIDDEN)?;
         let trace = vm.capture_trace(self, constructor)?;
-        if let crate::object::Place::Table(position, _) = self.place(vm, key) {
+        if let Place::Table(position, _) = self.place(vm, key) {
             self.change_shape(vm, Transition::Reconfigure(key, Attributes::HIDDEN | Attributes::COMPUTED))?;
             self.set_property_at(vm, position, trace)?;
         }

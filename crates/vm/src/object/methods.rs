@@ -245,6 +245,12 @@ impl Object {
             Place::Table(_, attributes) if attributes.writable() && descriptor.value.is_some() => {
                 Some(Property { value: Value::UNDEFINED, attributes })
             }
+            // Formatting a trace can run a script, after which `place` means nothing.
+            Place::Table(position, attributes)
+                if key == vm.names.stack && attributes.has(Attributes::COMPUTED) && self.holds_trace(vm, position) =>
+            {
+                return self.read_stack(vm, position).and_then(|_| self.try_define(vm, key, descriptor));
+            }
             _ => self.property_in(vm, key, place)?,
         };
         if let Some(current) = current

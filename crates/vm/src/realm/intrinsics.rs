@@ -144,6 +144,7 @@ intrinsics! {
     ArrayValues,
     BoundConstructor,
     BoundFunction,
+    CallSite,
     CleanUpRegistry,
     CreateAsyncFromSyncIterator,
     CreateResources,
