@@ -247,7 +247,7 @@ fn set_prototype(vm: &mut Vm, value: Value, prototype: Option<Object>) -> JsResu
 
 #[inline]
 fn attributes_in_this(vm: &mut Vm, args: Args) -> JsResult<Option<Attributes>> {
-    let key = Key::known_name(vm, args.get(0)).map_or_else(|| args.get(0).to_key(vm), Ok)?;
+    let key = args.get(0).to_key(vm)?;
     args.this().to_object(vm)?.own_attributes(vm, key)
 }
 

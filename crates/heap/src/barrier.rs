@@ -76,11 +76,15 @@ impl Heap {
     }
 
     /// The barrier for `value_count` values that were copied or moved in bulk.
-    #[inline]
+    #[inline(always)]
     pub fn write_barrier_range(&mut self, holder: Ref, first_slot_offset: u32, value_count: u32) {
-        if self.is_young(holder) {
-            return;
+        if !self.is_young(holder) {
+            self.record_range(holder, first_slot_offset, value_count);
         }
+    }
+
+    #[inline(never)]
+    fn record_range(&mut self, holder: Ref, first_slot_offset: u32, value_count: u32) {
         for slot in (0..value_count).map(|index| first_slot_offset + index * 8) {
             if let Some(target) = value_ref(self.cage.read(slot)) {
                 self.write_barrier(holder, slot, target, true);

@@ -61,7 +61,7 @@ impl Object {
 
 impl JsString {
     pub fn from_number(vm: &mut Vm, value: f64) -> JsResult<JsString> {
-        JsString::new(vm, Units::Latin1(number::to_string(value, &mut Default::default()).as_bytes()))
+        JsString::new(vm, Units::Latin1(number::to_ascii(value, &mut Default::default())))
     }
 }
 
@@ -135,6 +135,9 @@ impl Value {
 
     #[inline]
     pub fn to_length(self, vm: &mut Vm) -> JsResult<u64> {
+        if let Some(int) = self.as_int() {
+            return Ok(int.max(0) as u64);
+        }
         Ok(self.to_integer(vm)?.min(MAX_SAFE_INTEGER) as u64)
     }
 
@@ -194,11 +197,16 @@ impl Value {
         Ok(vm.name_string(name))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn to_key(self, vm: &mut Vm) -> JsResult<Key> {
-        if let Some(index @ 0..) = self.as_int() {
-            return Ok(Key::small_index(index as u32));
+        match (Key::known_name(vm, self), self.as_int()) {
+            (Some(key), _) => Ok(key),
+            (_, Some(index @ 0..)) => Ok(Key::small_index(index as u32)),
+            _ => self.convert_to_key(vm),
         }
+    }
+
+    fn convert_to_key(self, vm: &mut Vm) -> JsResult<Key> {
         let value = self.to_primitive(vm, Hint::String)?;
         match value.as_symbol() {
             Some(symbol) => Ok(symbol.into()),

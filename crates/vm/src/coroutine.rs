@@ -91,7 +91,7 @@ impl Coroutine {
             Some(saved) if saved.len(vm) as usize >= count => saved,
             _ => ValueArray::new(vm, count as u32)?,
         };
-        (0..count).for_each(|index| saved.set(vm, index as u32, frame.word(FIRST_SAVED + index)));
+        saved.fill_with(vm, count as u32, |index| frame.word(FIRST_SAVED + index));
         self.0.set_slot(vm, SAVED, Value::cell(saved));
         self.0.set_slot(vm, OFFSET, (vm.pc - frame.info(vm).code_start(vm)).into());
         self.set_state(vm, state);

@@ -158,7 +158,7 @@ impl Key {
     }
 
     /// The spelling of a key that is neither a small index nor a symbol.
-    #[inline]
+    #[inline(always)]
     pub fn units(self, vm: &Vm) -> Option<Units<'_>> {
         Some(self.as_atom(vm)?.as_flat(vm)?.units(vm))
     }
@@ -179,12 +179,13 @@ impl Key {
     }
 
     /// Like [`Key::to_value`], but a small index stays a number, so nothing is allocated. [`Key::unpack`] undoes it.
-    #[inline]
+    #[inline(always)]
     pub fn pack(self, vm: &Vm) -> Value {
-        None.or_else(|| self.as_small_index().map(Value::from))
-            .or_else(|| self.as_symbol(vm).map(Value::from))
-            .or_else(|| self.as_atom(vm).map(Value::from))
-            .unwrap_or(Value::UNDEFINED)
+        match (self.as_small_index(), self.as_symbol(vm)) {
+            (Some(index), _) => Value::int(index as i32),
+            (_, Some(symbol)) => symbol.into(),
+            _ => vm.name_string(self).into(),
+        }
     }
 
     #[inline]

@@ -103,7 +103,7 @@ impl Args {
     #[inline]
     pub fn to_value_array(self, vm: &mut Vm, start: usize) -> JsResult<ValueArray> {
         let array = ValueArray::new(vm, self.count.saturating_sub(start) as u32)?;
-        (start..self.count).for_each(|index| array.set(vm, (index - start) as u32, self.get(index)));
+        array.fill_with(vm, array.len(vm), |index| self.frame.word(Frame::HEADER_WORDS + start + index));
         Ok(array)
     }
 

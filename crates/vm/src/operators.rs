@@ -144,7 +144,14 @@ impl Comparison {
         match self {
             Comparison::StrictEqual => a.strict_equals(vm, b),
             Comparison::Equal => a.loose_equals(vm, b),
-            _ => Ok(a.order(vm, b)?.is_some_and(|ordering| self.on(ordering, Ordering::Equal))),
+            _ => {
+                let ordering = match (a.as_string().zip(b.as_string()), a.as_bigint().zip(b.as_bigint())) {
+                    (Some((a, b)), _) => Some(a.compare(vm, b)?),
+                    (_, Some((a, b))) => Some(bigint::compare(a.view(vm), b.view(vm))),
+                    _ => a.order(vm, b)?,
+                };
+                Ok(ordering.is_some_and(|ordering| self.on(ordering, Ordering::Equal)))
+            }
         }
     }
 }
@@ -157,6 +164,9 @@ impl Value {
         }
         if self.is_object() && other.is_object() {
             return Ok(self == other);
+        }
+        if let Some((a, b)) = self.as_string().zip(other.as_string()) {
+            return a.equals(vm, b);
         }
         let (a, b) = (self.to_primitive(vm, Hint::Default)?, other.to_primitive(vm, Hint::Default)?);
         let is_unconvertible = |value: Value| value.is_nullish() || value.as_symbol().is_some();
@@ -176,16 +186,18 @@ impl Value {
             Some(text) if against.as_bigint().is_some() => Ok(BigInt::parse(vm, text)?.map_or(Value::NAN, Value::from)),
             _ => value.to_numeric(vm),
         };
-        Ok(match (numeric(vm, a, b)?.unpack(), numeric(vm, b, a)?.unpack()) {
-            (Unpacked::Number(a), Unpacked::Number(b)) => a.partial_cmp(&b),
-            (Unpacked::BigInt(a), Unpacked::BigInt(b)) => Some(bigint::compare(a.view(vm), b.view(vm))),
-            (Unpacked::BigInt(a), Unpacked::Number(b)) => bigint::compare_f64(a.view(vm), b),
-            (Unpacked::Number(a), Unpacked::BigInt(b)) => bigint::compare_f64(b.view(vm), a).map(Ordering::reverse),
+        let (a, b) = (numeric(vm, a, b)?, numeric(vm, b, a)?);
+        Ok(match (a.as_number(), a.as_bigint(), b.as_number(), b.as_bigint()) {
+            (Some(a), _, Some(b), _) => a.partial_cmp(&b),
+            (_, Some(a), _, Some(b)) => Some(bigint::compare(a.view(vm), b.view(vm))),
+            (_, Some(a), Some(b), _) => bigint::compare_f64(a.view(vm), b),
+            (Some(a), _, _, Some(b)) => bigint::compare_f64(b.view(vm), a).map(Ordering::reverse),
             _ => None,
         })
     }
 
     /// `typeof`
+    #[inline(always)]
     pub fn type_name(self, vm: &Vm) -> JsString {
         vm.name_string(match self.unpack() {
             Unpacked::Undefined => vm.names.undefined,

@@ -167,8 +167,13 @@ impl Value {
 
     #[inline(always)]
     fn payload<T: Cell>(self, matches: bool) -> Option<T> {
+        if !matches {
+            return None;
+        }
+        // As a selection, the caller's test of the option would be a second test, of the offset against zero.
+        keep_branch();
         // SAFETY: every caller passes a test for a reference's tag, and references have nonzero offsets.
-        matches.then(|| T::from_reference(unsafe { Ref::new(self.0 as u32).unwrap_unchecked() }))
+        Some(T::from_reference(unsafe { Ref::new(self.0 as u32).unwrap_unchecked() }))
     }
 
     #[inline(always)]
@@ -203,16 +208,27 @@ impl Value {
         (!self.is_hole()).then_some(self)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unpack(self) -> Unpacked {
-        None.or_else(|| self.as_number().map(Unpacked::Number))
-            .or_else(|| self.as_object().map(Unpacked::Object))
-            .or_else(|| self.as_string().map(Unpacked::String))
-            .or_else(|| self.as_bool().map(Unpacked::Bool))
-            .or_else(|| self.as_symbol().map(Unpacked::Symbol))
-            .or_else(|| self.as_bigint().map(Unpacked::BigInt))
-            .unwrap_or(if self.is_null() { Unpacked::Null } else { Unpacked::Undefined })
+        // Early returns keep the result in registers, where a chain of options would pass it through memory.
+        macro_rules! try_as {
+            ($($test:ident => $variant:ident),*) => {$(
+                if let Some(it) = self.$test() {
+                    return Unpacked::$variant(it);
+                }
+            )*};
+        }
+        try_as!(as_number => Number, as_object => Object, as_string => String);
+        try_as!(as_bool => Bool, as_symbol => Symbol, as_bigint => BigInt);
+        if self.is_null() { Unpacked::Null } else { Unpacked::Undefined }
     }
+}
+
+/// Keeps the branch that leads here from becoming a selection or part of a jump table. It emits no code.
+#[inline(always)]
+pub(crate) fn keep_branch() {
+    // SAFETY: there are no instructions.
+    unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) }
 }
 
 /// Rounds toward zero. The result is unspecified for NaN and beyond 64 bits, which saves `as`'s saturation.

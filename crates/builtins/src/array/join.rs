@@ -69,7 +69,7 @@ fn join_elements(
         }
         let value = convert(vm, value)?;
         if let Some(value) = value.as_number() {
-            text.push_units(Units::Latin1(number::to_string(value, &mut Default::default()).as_bytes()));
+            text.push_units(Units::Latin1(number::to_ascii(value, &mut Default::default())));
         } else {
             let piece = value.to_string(vm)?;
             if length == 1 {

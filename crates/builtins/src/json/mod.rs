@@ -35,18 +35,21 @@ fn raw_json(vm: &mut Vm, args: Args) -> JsResult<Value> {
 /// How many leading units stand for themselves between quotes: all but `"`, `\` and control characters.
 #[inline(always)]
 fn plain_run<U: Unit>(units: &[U]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let mut skipped = 0;
-    for &chunk in U::as_bytes(units).unwrap_or_default().as_chunks().0 {
-        let word = u64::from_le_bytes(chunk);
-        // A borrow can mark bytes after the first true one, but never before it.
-        let below = |word: u64, bound: u64| word.wrapping_sub(ONES * bound) & !word;
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        let marks = (below(word, 0x20) | equal(b'"') | equal(b'\\')) & (ONES * 0x80);
+    let (bits, lanes) = (8 * size_of::<U>(), 8 / size_of::<U>());
+    let (ones, mut skipped) = (u64::MAX / ((1 << bits) - 1), 0);
+    for chunk in units.chunks_exact(lanes) {
+        let word = match U::as_bytes(chunk).and_then(<[u8]>::first_chunk) {
+            Some(&bytes) => u64::from_le_bytes(bytes),
+            None => (0..lanes).fold(0, |word, lane| word | u64::from(chunk[lane].into()) << (lane * bits)),
+        };
+        // A borrow can mark units after the first true one, but never before it.
+        let below = |word: u64, bound: u64| word.wrapping_sub(ones * bound) & !word;
+        let equal = |byte: u8| below(word ^ (ones * u64::from(byte)), 1);
+        let marks = (below(word, 0x20) | equal(b'"') | equal(b'\\')) & (ones << (bits - 1));
         if marks != 0 {
-            return skipped + marks.trailing_zeros() as usize / 8;
+            return skipped + marks.trailing_zeros() as usize / bits;
         }
-        skipped += 8;
+        skipped += lanes;
     }
     skipped + units[skipped..].iter().take_while(|&&unit| !matches!(unit.into(), ..0x20 | 0x22 | 0x5c)).count()
 }
@@ -61,6 +64,9 @@ mod tests {
                 text[at] = byte;
                 let expected = if byte < 0x20 || byte == b'"' || byte == b'\\' { at } else { text.len() };
                 assert_eq!(super::plain_run(&text), expected);
+                let mut wide = [0x8022; 19];
+                wide[at] = u16::from(byte);
+                assert_eq!(super::plain_run(&wide), expected);
             }
         }
     }

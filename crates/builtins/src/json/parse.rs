@@ -206,14 +206,18 @@ impl<'a, U: Width> Parser<'a, U> {
     #[inline(always)]
     fn string(&mut self, vm: &mut Vm) -> JsResult<Units<'_>> {
         self.at += 1;
-        let start = self.plain_text();
-        if self.eat(b'"') { Ok(start) } else { self.escaped_string(vm, start) }
+        let (start, plain) = (self.at, self.plain_text());
+        if self.eat(b'"') {
+            return Ok(plain);
+        }
+        self.unescape(vm, start).map(|()| self.unescaped.units())
     }
 
+    /// Reads the rest of a string that is plain from `start` up to here into `unescaped`.
     #[inline(never)]
-    fn escaped_string(&mut self, vm: &mut Vm, start: Units) -> JsResult<Units<'_>> {
+    fn unescape(&mut self, vm: &mut Vm, start: usize) -> JsResult<()> {
         self.unescaped.truncate(0);
-        self.unescaped.push_units(start);
+        self.unescaped.push_units(U::view(&self.text[start..self.at]));
         while self.eat(b'\\') {
             let unit = self.escape(vm)?;
             self.unescaped.push_unit(unit);
@@ -221,7 +225,7 @@ impl<'a, U: Width> Parser<'a, U> {
             self.unescaped.push_units(plain);
         }
         match self.eat(b'"') {
-            true => Ok(self.unescaped.units()),
+            true => Ok(()),
             false if self.at < self.text.len() => Err(self.error(vm, "Bad control character in string literal in")),
             false => Err(self.error(vm, "Unterminated string in")),
         }
@@ -293,16 +297,32 @@ impl<'a, U: Width> Parser<'a, U> {
         Err(self.error(vm, complaint))
     }
 
+    /// Passes the string whose opening quote is next, if it spells `key` in Latin-1 with no escapes.
+    #[inline(always)]
+    fn eat_key(&mut self, vm: &Vm, key: Key) -> bool {
+        let (Some(Units::Latin1(name)), rest) = (key.units(vm), &self.text[self.at + 1..]) else { return false };
+        let found = plain_run(rest) == name.len()
+            && rest.get(name.len()).is_some_and(|&unit| unit.into() == u16::from(b'"'))
+            && U::view(&rest[..name.len()]) == Units::Latin1(name);
+        self.at += if found { name.len() + 2 } else { 0 };
+        found
+    }
+
+    #[inline(never)]
+    fn unforeseen_key(&mut self, vm: &mut Vm) -> JsResult<Key> {
+        let spelling = self.string(vm)?;
+        match spelling.array_index() {
+            Some(index) => Key::from_index(vm, index.into()),
+            None => vm.key_from_units(spelling),
+        }
+    }
+
     /// Reads a key and its colon.
     #[inline(always)]
     fn key(&mut self, vm: &mut Vm, predicted: Option<Key>) -> JsResult<Key> {
-        let spelling = self.string(vm)?;
-        let key = match predicted.filter(|key| key.units(vm) == Some(spelling)) {
-            Some(key) => key,
-            None => match spelling.array_index() {
-                Some(index) => Key::from_index(vm, index.into())?,
-                None => vm.key_from_units(spelling)?,
-            },
+        let key = match predicted {
+            Some(key) if self.eat_key(vm, key) => key,
+            _ => self.unforeseen_key(vm)?,
         };
         if self.eat_token(b':') { Ok(key) } else { Err(self.error(vm, "Expected ':' after property name in")) }
     }

@@ -21,7 +21,7 @@ impl Buffer {
         Self::default()
     }
 
-    fn integer(&mut self, value: i64) -> &str {
+    fn integer(&mut self, value: i64) -> &[u8] {
         let (mut rest, mut start) = (value.unsigned_abs(), self.integer.len());
         loop {
             start -= 1;
@@ -35,18 +35,24 @@ impl Buffer {
             start -= 1;
             self.integer[start] = b'-';
         }
-        str::from_utf8(&self.integer[start..]).expect("digits are ASCII")
+        &self.integer[start..]
     }
 }
 
 /// <https://tc39.es/ecma262/#sec-numeric-types-number-tostring>, in radix 10.
 #[inline]
 pub fn to_string(value: f64, buffer: &mut Buffer) -> &str {
+    str::from_utf8(to_ascii(value, buffer)).expect("digits are ASCII")
+}
+
+/// [`to_string`] as bytes, which need no validation.
+#[inline]
+pub fn to_ascii(value: f64, buffer: &mut Buffer) -> &[u8] {
     let integer = value as i64;
     if integer as f64 == value && value.abs() < TWO_TO_53 {
         buffer.integer(integer)
     } else {
-        buffer.float.format(value)
+        buffer.float.format(value).as_bytes()
     }
 }
 
@@ -122,7 +128,7 @@ pub fn to_fixed(value: f64, fraction_digits: u32) -> String {
     let mut digits = if exponent < 0 && places <= 22 {
         let scaled = u128::from(significand) * 10u128.pow(fraction_digits);
         let rounded = scaled.unbounded_shr(shift as u32 - 1).div_ceil(2);
-        i64::try_from(rounded).map_or_else(|_| rounded.to_string(), |small| Buffer::new().integer(small).to_owned())
+        u64::try_from(rounded).map_or_else(|_| rounded.to_string(), |small| small.to_string())
     } else {
         let scaled = UBig::from(significand) * UBig::from(10u8).pow(places);
         if exponent < 0 { ((scaled >> (shift - 1)) + 1u8) >> 1 } else { scaled << shift }.to_string()

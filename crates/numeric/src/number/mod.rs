@@ -3,7 +3,7 @@
 mod format;
 mod parse;
 
-pub use self::format::{Buffer, to_exponential, to_fixed, to_precision, to_radix_string, to_string};
+pub use self::format::{Buffer, to_ascii, to_exponential, to_fixed, to_precision, to_radix_string, to_string};
 pub use self::parse::{parse_float, parse_int, string_to_number};
 pub use crate::text::{Unit, is_whitespace};
 
@@ -12,6 +12,8 @@ pub use crate::text::{Unit, is_whitespace};
 pub fn pow(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
+    } else if base == 2.0 && (0.0..1024.0).contains(&exponent) && f64::from(exponent as u32) == exponent {
+        f64::from_bits(u64::from(exponent as u32 + 1023) << 52)
     } else if exponent == 0.0 {
         // `powf` does not promise this for a signalling NaN.
         1.0

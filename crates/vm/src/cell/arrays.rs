@@ -29,7 +29,7 @@ impl ValueArray {
     #[inline]
     pub fn from_slice(vm: &mut Vm, values: &[Value]) -> JsResult<ValueArray> {
         let array = ValueArray::new(vm, values.len() as u32)?;
-        (0..).zip(values).for_each(|(index, &value)| array.set(vm, index, value));
+        array.fill_with(vm, values.len() as u32, |index| values[index]);
         Ok(array)
     }
 
@@ -78,11 +78,23 @@ impl ValueArray {
     }
 
     /// Changes a range in bulk, and then runs the barrier.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rewrite(self, vm: &mut Vm, range: std::ops::Range<u32>, change: impl FnOnce(&mut [Value])) {
         let (values, len) = (self.offset() + Self::SIZE, self.len(vm));
         change(&mut vm.slice_mut(values, len)[range.start as usize..range.end as usize]);
         vm.heap.write_barrier_range(self.reference(), values + range.start * 8, range.end - range.start);
+    }
+
+    /// Sets the first `count` values, which are usually few.
+    #[inline(always)]
+    pub(crate) fn fill_with(self, vm: &mut Vm, count: u32, value: impl Fn(usize) -> Value) {
+        self.rewrite(vm, 0..count, |slots| {
+            for (index, slot) in slots.iter_mut().enumerate() {
+                *slot = value(index);
+                // Keeps the loop from becoming a call or being vectorized.
+                crate::value::keep_branch();
+            }
+        });
     }
 
     /// Turns a range into holes.

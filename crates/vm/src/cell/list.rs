@@ -24,7 +24,7 @@ impl List {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, vm: &mut Vm, value: impl Into<Value>) -> JsResult<()> {
         let storage = match self.storage {
             Some(storage) if self.len < storage.len(vm) => storage,

@@ -185,8 +185,28 @@ impl Vm {
     /// Moves bytes within the heap, with no barrier.
     #[inline(always)]
     pub(crate) fn copy_bytes(&mut self, from: u32, to: u32, len: usize) {
-        // SAFETY: callers have checked both ranges against their cells' sizes.
-        unsafe { std::ptr::copy(self.address::<u8>(from), self.address::<u8>(to), len) }
+        match len {
+            0 => {}
+            1 => self.copy_ends::<u8>(from, to, 1),
+            2..4 => self.copy_ends::<u16>(from, to, len),
+            4..8 => self.copy_ends::<u32>(from, to, len),
+            8..16 => self.copy_ends::<u64>(from, to, len),
+            16..=32 => self.copy_ends::<u128>(from, to, len),
+            // SAFETY: callers have checked both ranges against their cells' sizes.
+            _ => unsafe { std::ptr::copy(self.address::<u8>(from), self.address::<u8>(to), len) },
+        }
+    }
+
+    /// Moves a range of one to two `T`s as its first and its last, which is quicker than a call.
+    #[inline(always)]
+    fn copy_ends<T>(&mut self, from: u32, to: u32, len: usize) {
+        let (from, to, last) = (self.address::<T>(from), self.address::<T>(to), len - size_of::<T>());
+        // SAFETY: both ends lie within the ranges that `copy_bytes` was given.
+        unsafe {
+            let (head, tail) = (from.read_unaligned(), from.byte_add(last).read_unaligned());
+            to.write_unaligned(head);
+            to.byte_add(last).write_unaligned(tail);
+        }
     }
 }
 

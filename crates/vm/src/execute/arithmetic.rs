@@ -50,6 +50,7 @@ macro_rules! binary {
                 Some(false)
             }
 
+            #[inline(always)]
             fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
                 let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
                 frame.feedback().record_types(vm, self.slot, seen::of(a) | seen::of(b));
@@ -140,6 +141,7 @@ macro_rules! comparisons {
                 Some(compare_quickly(Comparison::$comparison, vm, frame, self.slot, a, b)? == self.when)
             }
 
+            #[inline(always)]
             fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
                 let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
                 Ok(compare(Comparison::$comparison, vm, frame, self.slot, a, b)? == self.when)
@@ -223,8 +225,16 @@ impl Execute for op::ToPropertyKey {
 
 produce! {
     TypeOf => |op, vm, frame| frame.get(op.src).type_name(vm);
-    Concat => |op, vm, frame| {
-        let mut parts = Args::of_registers(frame, op.first, op.count).iter();
-        parts.try_fold(vm.empty_string(), |text, part| part.to_string(vm).and_then(|part| text.concat(vm, part)))?
-    };
+    Concat => |op, vm, frame| concatenate(vm, Args::of_registers(frame, op.first, op.count))?;
+}
+
+fn concatenate(vm: &mut Vm, parts: Args) -> JsResult<JsString> {
+    let (mut strings, mut count) = ([vm.empty_string(); 12], 0);
+    for part in parts.iter() {
+        if count == strings.len() {
+            (strings[0], count) = (JsString::concat_all(vm, &strings)?, 1);
+        }
+        (strings[count], count) = (part.to_string(vm)?, count + 1);
+    }
+    JsString::concat_all(vm, &strings[..count])
 }

@@ -69,6 +69,15 @@ impl Execute for op::GetKeyed {
     }
 
     #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let (site, object) = (site(frame, self.slot), frame.get(self.object).as_object()?);
+        let key = Key::known_name(vm, frame.get(self.key))?;
+        let owns_key = site.is_claimed_by(vm, key)?;
+        frame.set(self.dst, site.load_cached(vm, object, key, owns_key)?);
+        Some(false)
+    }
+
+    #[inline(always)]
     fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
         let (site, receiver, key) = (site(frame, self.slot), frame.get(self.object), frame.get(self.key));
         if let Some(value) = as_index(key).and_then(|index| load_element(vm, site, receiver, index)) {
@@ -132,6 +141,14 @@ impl Execute for op::SetKeyed {
             index as u32,
             frame.get(self.value),
         )
+    }
+
+    #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let (site, object) = (site(frame, self.slot), frame.get(self.object).as_object()?);
+        let key = Key::known_name(vm, frame.get(self.key))?;
+        let owns_key = site.is_claimed_by(vm, key)?;
+        site.store_cached(vm, Access::Set, object, key, frame.get(self.value), owns_key).map(|()| false)
     }
 
     #[inline(always)]

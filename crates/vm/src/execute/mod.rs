@@ -34,6 +34,12 @@ pub trait Execute: Instruction {
         None
     }
 
+    /// More cases that neither throw, call nor allocate, but are too bulky for the interpreter to inline.
+    #[inline(always)]
+    fn leaf(&self, _: &mut Vm, _: Frame) -> Option<bool> {
+        None
+    }
+
     /// Every case.
     fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool>;
 }
@@ -43,21 +49,46 @@ pub type Path = extern "C" fn(vm: &mut Vm, pc: u32, frame: Frame) -> Status;
 
 #[inline(never)]
 pub(crate) extern "C" fn slow_path<I: Execute>(vm: &mut Vm, pc: u32, frame: Frame) -> Status {
+    path_after(vm, pc, frame, I::leaf)
+}
+
+pub extern "C" fn full_path<I: Execute>(vm: &mut Vm, pc: u32, frame: Frame) -> Status {
+    path_after(
+        vm,
+        pc,
+        frame,
+        #[inline(always)]
+        |op: &I, vm, frame| match op.fast(vm, frame) {
+            None => op.leaf(vm, frame),
+            done => done,
+        },
+    )
+}
+
+/// Keeping the general case in a function of its own spares `attempt` its prologue.
+#[inline(always)]
+fn path_after<I: Execute>(
+    vm: &mut Vm,
+    pc: u32,
+    frame: Frame,
+    attempt: impl Fn(&I, &mut Vm, Frame) -> Option<bool>,
+) -> Status {
+    // SAFETY: the instruction's operands end at `pc`, and bytecode neither moves nor changes.
+    let operands: &I = unsafe { &*vm.address(pc - size_of::<I>() as u32) };
+    match attempt(operands, vm, frame) {
+        Some(false) => Status::Next,
+        Some(true) => Status::Jump,
+        None => general_path::<I>(vm, pc, frame),
+    }
+}
+
+#[inline(never)]
+extern "C" fn general_path<I: Execute>(vm: &mut Vm, pc: u32, frame: Frame) -> Status {
     (vm.frame, vm.pc) = (frame, pc);
     match instruction_before::<I>(vm, pc).slow(vm, frame) {
         Ok(false) => Status::Next,
         Ok(true) => Status::Jump,
         Err(_) => Status::Thrown,
-    }
-}
-
-pub extern "C" fn full_path<I: Execute>(vm: &mut Vm, pc: u32, frame: Frame) -> Status {
-    // SAFETY: the instruction's operands end at `pc`, and bytecode neither moves nor changes.
-    let operands: &I = unsafe { &*vm.address(pc - size_of::<I>() as u32) };
-    match operands.fast(vm, frame) {
-        Some(false) => Status::Next,
-        Some(true) => Status::Jump,
-        None => slow_path::<I>(vm, pc, frame),
     }
 }
 

@@ -34,6 +34,13 @@ impl Execute for op::GetNamed {
     }
 
     #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let (object, key) = (frame.get(self.object).as_object()?, frame.feedback().name(vm, self.name));
+        frame.set(self.dst, site(frame, self.slot).load_cached(vm, object, key, true)?);
+        Some(false)
+    }
+
+    #[inline(always)]
     fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
         let key = frame.feedback().name(vm, self.name);
         finish(frame, self.dst, site(frame, self.slot).load(vm, frame.get(self.object), key, true)?)
@@ -46,6 +53,14 @@ impl Execute for op::GetMethod {
         let receiver = frame.get(self.object);
         frame.set(self.dst, site(frame, self.slot).load_quickly(vm, receiver)?);
         frame.set(self.dst.plus(1), receiver);
+        Some(false)
+    }
+
+    #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let (object, key) = (frame.get(self.object).as_object()?, frame.feedback().name(vm, self.name));
+        frame.set(self.dst, site(frame, self.slot).load_cached(vm, object, key, true)?);
+        frame.set(self.dst.plus(1), object);
         Some(false)
     }
 
@@ -89,6 +104,13 @@ macro_rules! named_stores {
             #[inline(always)]
             fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
                 store_quickly(vm, frame, self.slot, self.object, self.value)
+            }
+
+            #[inline(always)]
+            fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+                let (object, key) = (frame.get(self.object).as_object()?, frame.feedback().name(vm, self.name));
+                site(frame, self.slot).store_cached(vm, Access::$access, object, key, frame.get(self.value), true)?;
+                Some(false)
             }
 
             #[inline(always)]
@@ -182,7 +204,7 @@ impl Execute for op::InstanceOf {
     #[inline(always)]
     fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let constructor = frame.get(self.constructor).as_function(vm)?;
-        let method = site(frame, self.slot).first_for(vm, *constructor)?.load_from_holder(vm)?;
+        let method = site(frame, self.slot).load_cached(vm, *constructor, vm.names.symbol_has_instance, true)?;
         let default = constructor.info(vm).realm(vm).intrinsic(vm, Intrinsic::FunctionHasInstance);
         let prototype = constructor.prototype(vm).filter(|_| method == default.into())?;
         let mut next = frame.get(self.value).as_object();

@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use crate::value::keep_branch;
 use crate::{
     Array, Cell, Function, JsResult, Object, Property, Shape, TypedArray, Validity, Value, ValueArray, Vm, Word,
 };
@@ -147,10 +148,15 @@ impl EntryAt {
     pub fn load(self, vm: &Vm, receiver: u32) -> Option<Value> {
         let handler = self.handler(vm);
         if handler.is(Action::InObject) {
-            Some(vm.read_field(receiver, handler.offset()))
-        } else if handler.is(Action::Overflow) {
-            Some(vm.read_field(vm.read_field(receiver, Object::OVERFLOW), handler.offset()))
-        } else if handler.is(Action::Missing) {
+            return Some(vm.read_field(receiver, handler.offset()));
+        }
+        // One indirect jump for all sites would be predicted worse than these tests.
+        keep_branch();
+        if handler.is(Action::Overflow) {
+            return Some(vm.read_field(vm.read_field(receiver, Object::OVERFLOW), handler.offset()));
+        }
+        keep_branch();
+        if handler.is(Action::Missing) {
             self.is_valid(vm).then_some(Value::UNDEFINED)
         } else {
             self.load_from_holder(vm)
@@ -198,6 +204,7 @@ impl EntryAt {
     pub fn store(self, vm: &mut Vm, object: Object, value: Value) -> bool {
         let (handler, mut holder) = (self.handler(vm), object.reference());
         if !handler.is(Action::InObject) {
+            keep_branch();
             if !handler.is(Action::AddInObject) {
                 let fits = |array: &ValueArray| handler.offset() < ValueArray::item_offset(array.len(vm));
                 match object.overflow(vm).filter(fits) {

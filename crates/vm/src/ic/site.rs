@@ -141,20 +141,67 @@ impl Site {
     /// Whether a keyed site's own entries are for this key. The first key that it sees claims them.
     #[inline(always)]
     pub(crate) fn claim(self, vm: &mut Vm, key: Key) -> bool {
-        let claimed = self.word(vm, Self::KEY);
-        if claimed == Word::NONE && self.slot != Slot::OVERFLOW {
-            // If an earlier key was collected, its entries must go too.
-            [Entry::SHAPE, Self::MORE].into_iter().for_each(|field| self.set_word(vm, field, Word::NONE));
-            self.set_word(vm, Self::KEY, Word(key.word()));
-            return true;
+        if let Some(owns_key) = self.is_claimed_by(vm, key) {
+            return owns_key;
         }
+        if self.slot == Slot::OVERFLOW {
+            self.record_elements(vm, Self::SEEN_OTHER_KEYS | 1);
+            return false;
+        }
+        // If an earlier key was collected, its entries must go too.
+        [Entry::SHAPE, Self::MORE].into_iter().for_each(|field| self.set_word(vm, field, Word::NONE));
+        self.set_word(vm, Self::KEY, Word(key.word()));
+        true
+    }
+
+    /// [`Site::claim`] for a site that has its key already.
+    #[inline(always)]
+    pub(crate) fn is_claimed_by(self, vm: &mut Vm, key: Key) -> Option<bool> {
+        let claimed = Some(self.word(vm, Self::KEY)).filter(|&claimed| claimed != Word::NONE)?;
         if claimed.0 != key.word() {
             self.record_elements(vm, Self::SEEN_OTHER_KEYS | 1);
         }
-        claimed.0 == key.word()
+        Some(claimed.0 == key.word())
     }
 
-    /// An entry that holds for this access, made now if need be. Unless `owns_key`, only the shared cache is used.
+    /// The entry for this shape, which may no longer hold. Unless `owns_key`, only the shared cache is used.
+    #[inline(always)]
+    fn find(self, vm: &Vm, access: Access, shape: Word, key: Key, owns_key: bool) -> Option<EntryAt> {
+        if owns_key && self.slot != Slot::OVERFLOW {
+            if self.first().shape(vm) == shape {
+                return Some(self.first());
+            }
+            let more = self.word(vm, Self::MORE);
+            if more != Self::MEGAMORPHIC {
+                return list_entries(more.as_cell()?).find(|entry| entry.shape(vm) == shape);
+            }
+        }
+        let row = EntryAt(vm.roots.megamorphic_cache?.offset() + megamorphic::row(shape.0, key.word(), access));
+        let tag = [key.word(), Word::raw(access as u32).0];
+        (row.shape(vm) == shape && vm.read_field::<[u32; 2]>(row.0, megamorphic::KEY as u32) == tag).then_some(row)
+    }
+
+    /// The load through any entry that there is already, if it calls nothing.
+    #[inline(always)]
+    pub(crate) fn load_cached(self, vm: &Vm, object: Object, key: Key, owns_key: bool) -> Option<Value> {
+        self.find(vm, Access::Load, Word::weak(object.shape(vm)), key, owns_key)?.load(vm, object.offset())
+    }
+
+    /// The store through any entry that there is already, if it calls and allocates nothing.
+    #[inline(always)]
+    pub(crate) fn store_cached(
+        self,
+        vm: &mut Vm,
+        access: Access,
+        object: Object,
+        key: Key,
+        value: Value,
+        owns_key: bool,
+    ) -> Option<()> {
+        self.find(vm, access, Word::weak(object.shape(vm)), key, owns_key)?.store(vm, object, value).then_some(())
+    }
+
+    /// An entry that holds for this access, made now if need be.
     #[inline(always)]
     fn entry(
         self,
@@ -164,23 +211,9 @@ impl Site {
         key: Key,
         owns_key: bool,
     ) -> JsResult<Option<EntryAt>> {
-        let shape = shape_word(vm, receiver);
-        let owns_key = owns_key && self.slot != Slot::OVERFLOW;
-        let more = if owns_key { self.word(vm, Self::MORE) } else { Self::MEGAMORPHIC };
-        let found = if owns_key && self.first().shape(vm) == shape {
-            Some(self.first())
-        } else if more == Self::MEGAMORPHIC {
-            let row =
-                vm.roots.megamorphic_cache.map(|cache| cache.offset() + megamorphic::row(shape.0, key.word(), access));
-            let tag = [key.word(), Word::raw(access as u32).0];
-            row.map(EntryAt)
-                .filter(|row| row.shape(vm) == shape && vm.read::<[u32; 2]>(row.0 + megamorphic::KEY as u32) == tag)
-        } else {
-            more.as_cell().and_then(|list| list_entries(list).find(|entry| entry.shape(vm) == shape))
-        };
-        match found {
+        match self.find(vm, access, shape_word(vm, receiver), key, owns_key) {
             Some(entry) if entry.holds(vm) => Ok(Some(entry)),
-            _ => self.miss(vm, access, receiver, key, owns_key),
+            _ => self.miss(vm, access, receiver, key, owns_key && self.slot != Slot::OVERFLOW),
         }
     }
 
@@ -274,8 +307,8 @@ impl Site {
         value: Value,
         owns_key: bool,
     ) -> JsResult<bool> {
-        self.entry(vm, access, object.into(), key, owns_key)?
-            .map_or(Ok(false), |entry| entry.store_or_call(vm, object, value))
+        let Some(entry) = self.entry(vm, access, object.into(), key, owns_key)? else { return Ok(false) };
+        entry.store_or_call(vm, object, value)
     }
 
     pub(crate) fn cache_global(self, vm: &mut Vm, access: Access, key: Key) -> JsResult<()> {

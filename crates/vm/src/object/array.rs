@@ -87,7 +87,7 @@ impl Array {
     }
 
     /// Appends a value or a hole to an array that the caller made, or for which [`Object::can_append`] holds.
-    #[inline]
+    #[inline(always)]
     pub fn push(self, vm: &mut Vm, value: Value) -> JsResult<()> {
         let length = self.length(vm);
         let elements = match self.elements(vm) {

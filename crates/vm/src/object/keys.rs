@@ -1,14 +1,17 @@
 //! Listing an object's keys.
 
+use super::Place;
 use crate::shape_flags::*;
 use crate::{Attributes, Class, JsResult, Key, List, Object, Shape, Value, ValueArray, Vm};
 
 impl Shape {
     /// The enumerable string keys in the table, indices aside. Must not be changed.
+    #[inline(always)]
     pub fn enumerable_names(self, vm: &mut Vm) -> JsResult<ValueArray> {
-        if let Some(keys) = self.enumerable_keys(vm) {
-            return Ok(keys);
-        }
+        self.enumerable_keys(vm).map_or_else(|| self.list_enumerable_names(vm), Ok)
+    }
+
+    fn list_enumerable_names(self, vm: &mut Vm) -> JsResult<ValueArray> {
         let mut list = List::default();
         self.push_keys(vm, &mut list, |vm, key, attributes| attributes.enumerable() && is_name(vm, key))?;
         let keys = list.into_value_array(vm)?;
@@ -47,9 +50,12 @@ impl Object {
         if shape.class(vm) == Class::Namespace {
             return shape.push_keys(vm, &mut list, |vm, key, _| !key.is_private(vm)).map(|()| list);
         }
-        self.push_indices(vm, &mut list)?;
-        shape.push_keys(vm, &mut list, |vm, key, _| is_name(vm, key))?;
-        if shape.has(vm, IRREGULAR) {
+        if !self.has_only_named_properties(vm) {
+            self.push_indices(vm, &mut list)?;
+        }
+        let is_regular = !shape.has(vm, IRREGULAR);
+        shape.push_keys(vm, &mut list, |vm, key, _| is_regular || is_name(vm, key))?;
+        if !is_regular {
             shape.push_keys(vm, &mut list, |vm, key, _| key.as_symbol(vm).is_some() && !key.is_private(vm))?;
         }
         Ok(list)
@@ -88,10 +94,12 @@ impl Object {
     }
 
     /// The strings that `Object.keys` lists. Must not be changed.
+    #[inline(always)]
     pub fn enumerable_own_names(self, vm: &mut Vm) -> JsResult<ValueArray> {
-        if self.has_only_named_properties(vm) {
-            return self.shape(vm).enumerable_names(vm);
-        }
+        if self.has_only_named_properties(vm) { self.shape(vm).enumerable_names(vm) } else { self.list_own_names(vm) }
+    }
+
+    fn list_own_names(self, vm: &mut Vm) -> JsResult<ValueArray> {
         let mut names = List::default();
         self.for_each_own_key(vm, |vm, key| {
             if key.as_symbol(vm).is_none() && self.own_attributes(vm, key)?.is_some_and(Attributes::enumerable) {
@@ -145,6 +153,9 @@ impl Object {
         if next.is_none() {
             return self.enumerable_own_names(vm);
         }
+        if let Some(names) = self.for_in_names_of_short_chain(vm)? {
+            return Ok(names);
+        }
         let (seen, mut names) = (Object::with_prototype(vm, None)?, List::default());
         seen.unshare_shape(vm, 0)?;
         next = Some(self);
@@ -166,6 +177,30 @@ impl Object {
             next = object.get_prototype(vm)?;
         }
         names.into_value_array(vm)
+    }
+
+    /// With no proxy to watch, a name can be looked up in the nearer objects, and hidden names need not be listed.
+    fn for_in_names_of_short_chain(self, vm: &mut Vm) -> JsResult<Option<ValueArray>> {
+        const MAX_DEPTH: usize = 8;
+        let (mut chain, mut depth) = ([self; MAX_DEPTH], 0);
+        for object in std::iter::successors(Some(self), |object| object.shape(vm).prototype(vm)) {
+            if depth == MAX_DEPTH || object.shape(vm).has(vm, EXOTIC) {
+                return Ok(None);
+            }
+            (chain[depth], depth) = (object, depth + 1);
+        }
+        let mut names = List::default();
+        for (level, object) in chain[..depth].iter().enumerate() {
+            let own = object.enumerable_own_names(vm)?;
+            for index in 0..own.len(vm) {
+                let name = own.get(vm, index);
+                let key = name.to_key(vm)?;
+                if chain[..level].iter().all(|nearer| matches!(nearer.place(vm, key), Place::Absent)) {
+                    names.push(vm, name)?;
+                }
+            }
+        }
+        names.into_value_array(vm).map(Some)
     }
 
     /// <https://tc39.es/ecma262/#sec-copydataproperties>, into an ordinary, extensible object.

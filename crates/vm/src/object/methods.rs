@@ -22,8 +22,24 @@ pub(crate) enum Place {
 
 impl Object {
     /// Runs no script.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn place(self, vm: &Vm, key: Key) -> Place {
+        let shape = self.shape(vm);
+        if shape.has(vm, EXOTIC) || key.as_small_index().is_some() {
+            return self.unusual_place(vm, key);
+        }
+        self.place_in_table(vm, key)
+    }
+
+    #[inline(always)]
+    fn place_in_table(self, vm: &Vm, key: Key) -> Place {
+        self.shape(vm)
+            .lookup(vm, key)
+            .map_or(Place::Absent, |(position, attributes)| Place::Table(position, attributes))
+    }
+
+    #[inline(never)]
+    fn unusual_place(self, vm: &Vm, key: Key) -> Place {
         let shape = self.shape(vm);
         if shape.has(vm, EXOTIC)
             && let Some(place) = self.exotic_place(vm, key)
@@ -37,7 +53,7 @@ impl Object {
                 _ => {}
             }
         }
-        shape.lookup(vm, key).map_or(Place::Absent, |(position, attributes)| Place::Table(position, attributes))
+        self.place_in_table(vm, key)
     }
 
     fn exotic_place(self, vm: &Vm, key: Key) -> Option<Place> {
@@ -83,17 +99,17 @@ impl Object {
     }
 
     /// The attributes of an own property, without making its value.
-    #[inline]
+    #[inline(always)]
     pub fn own_attributes(self, vm: &mut Vm, key: Key) -> JsResult<Option<Attributes>> {
         match self.place(vm, key) {
             Place::Absent => Ok(None),
             Place::Table(_, attributes) => Ok(Some(attributes)),
-            place => Ok(self.property_in(vm, key, place)?.map(|property| property.attributes)),
+            _ => Ok(self.get_own(vm, key)?.map(|property| property.attributes)),
         }
     }
 
     /// The first object on the prototype chain that answers for `key`, or the last with `Absent`. Runs no script.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(mut self, vm: &Vm, key: Key) -> (Object, Place) {
         loop {
             match (self.place(vm, key), self.shape(vm).prototype(vm)) {
@@ -132,6 +148,10 @@ impl Object {
     /// `[[Get]]`
     pub fn get_with_receiver(self, vm: &mut Vm, key: Key, receiver: Value) -> JsResult<Value> {
         match self.find(vm, key) {
+            (holder, Place::Table(position, attributes)) if attributes.is_plain() => {
+                Ok(holder.property_at(vm, position))
+            }
+            (_, Place::Absent) => Ok(Value::UNDEFINED),
             (_, Place::Proxy(proxy)) => proxy.get(vm, key, receiver),
             (holder, place) => {
                 holder.property_in(vm, key, place)?.map_or(Ok(Value::UNDEFINED), |p| p.read(vm, receiver))
@@ -184,7 +204,12 @@ impl Object {
             }
             Place::Export(_) => return Ok(false),
             Place::Absent if holder.class(vm) == Class::Namespace && !key.is_private(vm) => return Ok(false),
-            Place::Table(_, attributes) => attributes,
+            Place::Table(_, attributes) => match (holder.as_array(vm), value.as_int()) {
+                (Some(array), Some(length @ 0..)) if is_own && key == vm.names.length && attributes.writable() => {
+                    return array.resize(vm, length as u32).map(|()| array.length(vm) == length as u32);
+                }
+                _ => attributes,
+            },
             Place::Dense(elements, _) => elements.element_attributes(vm),
             Place::Character(..) => Attributes::NONE,
             Place::Absent | Place::Typed(..) => Attributes::ALL,
@@ -217,6 +242,9 @@ impl Object {
 
     /// Creates a property that the object lacks, if it may.
     fn try_add(self, vm: &mut Vm, key: Key, property: Property) -> JsResult<bool> {
+        if self.add_as_before(vm, key, property.value, property.attributes)? {
+            return Ok(true);
+        }
         let shape = self.shape(vm);
         if shape.has(vm, NOT_EXTENSIBLE) && !key.is_private(vm) {
             return Ok(false);
@@ -302,10 +330,16 @@ impl Object {
     /// [`Object::define`] for a data property. With `Attributes::ALL` this is CreateDataPropertyOrThrow.
     #[inline]
     pub fn define_own_value(self, vm: &mut Vm, key: Key, value: Value, attributes: Attributes) -> JsResult<()> {
-        if matches!(self.place(vm, key), Place::Absent) && self.try_add(vm, key, Property { value, attributes })? {
+        if self.add_as_before(vm, key, value, attributes)? {
             return Ok(());
         }
-        self.define(vm, key, &Descriptor::data(value, attributes))
+        match self.place(vm, key) {
+            Place::Absent if self.try_add(vm, key, Property { value, attributes })? => Ok(()),
+            Place::Table(position, old) if old == attributes && old == Attributes::ALL => {
+                self.overwrite(vm, position, old, value)
+            }
+            _ => self.define(vm, key, &Descriptor::data(value, attributes)),
+        }
     }
 
     /// `[[Delete]]`

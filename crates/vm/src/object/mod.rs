@@ -67,18 +67,31 @@ impl Object {
     }
 
     /// A built-in object with these internal slots.
-    #[inline]
+    #[inline(always)]
     pub fn with_slots(vm: &mut Vm, prototype: Object, class: Class, slots: &[Value]) -> JsResult<Object> {
         let shape = Shape::root(vm, Some(prototype), class, slots.len() as u8, 0)?;
         let object = Object::new(vm, shape)?;
-        (0..).zip(slots).for_each(|(index, &value)| object.set_slot(vm, index, value));
+        object.set_words(vm, Self::SIZE, slots);
         Ok(object)
     }
 
+    #[inline(always)]
+    fn set_words(self, vm: &mut Vm, offset: u32, values: &[Value]) {
+        let (first, count) = (self.offset() + offset, values.len() as u32);
+        for (index, &value) in values.iter().enumerate() {
+            vm.write_raw(first + index as u32 * 8, value);
+        }
+        vm.heap.write_barrier_range(self.reference(), first, count);
+    }
+
     /// An object of a shared shape with no deleted properties, given all their values in order.
-    #[inline]
+    #[inline(always)]
     pub fn with_values(vm: &mut Vm, shape: Shape, values: &[Value]) -> JsResult<Object> {
         let object = Object::new(vm, shape)?;
+        if values.len() <= shape.in_object(vm).into() {
+            object.set_words(vm, Self::SIZE + u32::from(shape.internal_slots(vm)) * 8, values);
+            return Ok(object);
+        }
         for (position, &value) in (0..).zip(values) {
             object.set_property_at(vm, position, value)?;
         }

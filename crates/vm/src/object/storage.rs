@@ -81,6 +81,20 @@ impl Object {
         self.unshare_shape(vm, cached)?.apply(vm, transition)
     }
 
+    /// Adds a named property if another object of this shape has had it added, which proves that this one lacks it.
+    #[inline(always)]
+    pub(super) fn add_as_before(self, vm: &mut Vm, key: Key, value: Value, attributes: Attributes) -> JsResult<bool> {
+        let shape = self.shape(vm);
+        match shape.existing_transition(vm, Transition::Add(key, attributes)) {
+            Some(next) if !next.has(vm, NOT_EXTENSIBLE | SLOW_HOLES) => {
+                self.set_property_at(vm, shape.count(vm), value)?;
+                self.set_shape(vm, next);
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
     /// Adds a property that the object does not have, whether or not it is extensible. An index goes in the table too.
     pub fn add_property(self, vm: &mut Vm, key: Key, value: Value, attributes: Attributes) -> JsResult<()> {
         let shape = self.shape(vm);

@@ -156,17 +156,27 @@ impl Shape {
     }
 
     /// The empty shape that all objects with this prototype and layout start from.
+    #[inline(always)]
     pub fn root(vm: &mut Vm, prototype: Option<Object>, class: Class, internal: u8, in_object: u8) -> JsResult<Shape> {
-        let roots = |vm: &Vm| prototype.map_or(vm.roots.orphan_shapes, |prototype| prototype.shape(vm).roots(vm));
-        let known = roots(vm).map_or(&[][..], |roots| roots.as_slice(vm)).iter().filter_map(|word| word.as_cell());
-        let fits = |shape: &Shape| {
-            (shape.class(vm), shape.internal_slots(vm), shape.in_object(vm)) == (class, internal, in_object)
-        };
-        if let Some(shape) = known.into_iter().find(fits) {
-            return Ok(shape);
+        for word in Shape::roots_of(vm, prototype).map_or(&[][..], |roots| roots.as_slice(vm)) {
+            if let Some(shape) = word.as_cell::<Shape>()
+                && (shape.class(vm), shape.internal_slots(vm), shape.in_object(vm)) == (class, internal, in_object)
+            {
+                return Ok(shape);
+            }
         }
+        Shape::new_root(vm, prototype, class, internal, in_object)
+    }
+
+    #[inline(always)]
+    fn roots_of(vm: &Vm, prototype: Option<Object>) -> Option<WeakArray> {
+        prototype.map_or(vm.roots.orphan_shapes, |prototype| prototype.shape(vm).roots(vm))
+    }
+
+    #[cold]
+    fn new_root(vm: &mut Vm, prototype: Option<Object>, class: Class, internal: u8, in_object: u8) -> JsResult<Shape> {
         let shape = Shape::new(vm, prototype, class, internal, in_object)?;
-        let roots = Some(WeakArray::push(roots(vm), vm, Word::weak(shape))?);
+        let roots = Some(WeakArray::push(Shape::roots_of(vm, prototype), vm, Word::weak(shape))?);
         match prototype {
             Some(prototype) => prototype.shape(vm).set_roots(vm, roots),
             None => vm.roots.orphan_shapes = roots,
@@ -210,7 +220,7 @@ impl Shape {
     }
 
     /// The position and attributes of a property.
-    #[inline]
+    #[inline(always)]
     pub fn lookup(self, vm: &Vm, key: Key) -> Option<(u32, Attributes)> {
         let table = self.table(vm)?;
         let position = table.find(vm, key, self.count(vm))?;

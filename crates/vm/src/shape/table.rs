@@ -3,7 +3,7 @@
 use smallblock_heap::Space;
 
 use crate::cell::{cell, kind};
-use crate::{Attributes, Cell, JsResult, Key, Vm};
+use crate::{Attributes, Cell, JsResult, Key, Vm, Word};
 
 cell! {
     /// `capacity` pairs of a key (zero once deleted) and attributes, then a hash index of twice as many words unless
@@ -93,22 +93,21 @@ impl PropertyTable {
     }
 
     /// The position of `key` among the first `count` entries.
-    #[inline]
+    #[inline(always)]
     pub fn find(self, vm: &Vm, key: Key, count: u32) -> Option<u32> {
-        let (words, capacity) = (self.items(vm), self.capacity(vm));
+        // Positions and probes stay below the capacity and twice it, so these reads need no checks.
+        let (word, capacity) = (|at: u32| vm.read_field::<u32>(self.offset() + Self::SIZE, at * 4), self.capacity(vm));
         if capacity <= MAX_UNINDEXED {
-            return (0..count).find(|&position| words[position as usize * 2] == key.word());
+            return (0..count).find(|&position| word(position * 2) == key.word());
         }
-        let (entries, index) = words.split_at(capacity as usize * 2);
-        let mut probe = first_probe(key.word(), self.multiplier(vm), capacity);
-        while index[probe] != 0 {
-            let position = index[probe] >> 1;
-            if entries[position as usize * 2] == key.word() {
+        let mut probe = first_probe(key.word(), self.multiplier(vm), capacity) as u32;
+        loop {
+            let position = Word(word(capacity * 2 + probe)).as_raw()?;
+            if word(position * 2) == key.word() {
                 return (position < count).then_some(position);
             }
-            probe = (probe + 1) & (index.len() - 1);
+            probe = (probe + 1) & (capacity * 2 - 1);
         }
-        None
     }
 
     /// Rebuilds the index of a table in the image, whose keys have moved. `cell` is the whole cell.

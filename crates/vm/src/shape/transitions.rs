@@ -55,7 +55,7 @@ impl Shape {
     /// So are those that have taken this many transitions that copy the table.
     pub(crate) const MAX_COPYING_TRANSITIONS: u8 = 6;
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn existing_transition(self, vm: &Vm, transition: Transition) -> Option<Shape> {
         let (key, code) = transition.encode();
         let matches = |child: &Shape| child.transition_key(vm) == key && child.transition_code(vm) == code;
@@ -64,10 +64,14 @@ impl Shape {
             return children.as_cell().filter(matches);
         }
         let words = children.as_cell::<WeakArray>()?.as_slice(vm);
-        probes(words.len(), key)
-            .take_while(|&index| words[index] != Word::NONE)
-            .filter_map(|index| words[index + 1].as_cell())
-            .find(matches)
+        for index in probes(words.len(), key) {
+            match words[index + 1].as_cell() {
+                Some(child) if matches(&child) => return Some(child),
+                _ if words[index] == Word::NONE => break,
+                _ => {}
+            }
+        }
+        None
     }
 
     /// The shape after adding a property to this shared shape, which lacks it.

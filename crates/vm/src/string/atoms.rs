@@ -67,11 +67,14 @@ fn probes(table: &[Word], hash: Word) -> impl Iterator<Item = usize> + use<> {
 #[inline]
 fn find(vm: &Vm, table: WeakArray, hash: Word, units: Units) -> Option<JsString> {
     let table = table.as_slice(vm);
-    probes(table, hash)
-        .take_while(|&index| table[index] != Word::NONE)
-        .filter(|&index| table[index] == hash)
-        .filter_map(|index| table[index + 1].as_cell())
-        .find(|&atom| Flat(atom).units(vm) == units)
+    for index in probes(table, hash) {
+        match table[index + 1].as_cell() {
+            Some(atom) if table[index] == hash && Flat(atom).units(vm) == units => return Some(atom),
+            _ if table[index] == Word::NONE => break,
+            _ => {}
+        }
+    }
+    None
 }
 
 fn insert(vm: &mut Vm, table: WeakArray, hash: Word, atom: JsString) {

@@ -99,6 +99,7 @@ impl JsString {
     }
 
     /// Copies text from outside the heap, as Latin-1 if it fits.
+    #[inline(always)]
     pub fn new(vm: &mut Vm, units: Units) -> JsResult<JsString> {
         match units.len() {
             0 => Ok(vm.empty_string()),
@@ -107,6 +108,7 @@ impl JsString {
         }
     }
 
+    #[inline]
     pub fn new_in(vm: &mut Vm, units: Units, space: Space) -> JsResult<JsString> {
         let string = JsString::allocate(vm, units.len(), !units.fits_latin1(), space)?;
         string.fill(vm, 0, units);
@@ -126,6 +128,7 @@ impl JsString {
     }
 
     /// Writes into a new flat string. `units` must not be in the heap.
+    #[inline(always)]
     fn fill(self, vm: &mut Vm, at: u32, units: Units) {
         let (data, len) = (self.offset() + Self::SIZE, units.len() as u32);
         assert!(at + len <= self.len(vm));
@@ -137,15 +140,21 @@ impl JsString {
     }
 
     /// Writes `len` units of `source`, from `from`, into a new flat string.
-    #[inline]
+    #[inline(always)]
     fn fill_from(self, vm: &mut Vm, at: u32, source: Flat, from: u32, len: u32) {
+        #[inline(never)]
+        fn convert(vm: &mut Vm, from: u32, to: u32, len: u32, widens: bool) {
+            match widens {
+                true => (0..len).for_each(|i| vm.write_raw(to + i * 2, u16::from(vm.read::<u8>(from + i)))),
+                false => (0..len).for_each(|i| vm.write_raw(to + i, vm.read::<u16>(from + i * 2) as u8)),
+            }
+        }
         let (wide, source_wide) = (self.is_wide(vm), source.is_wide(vm));
         let to = self.offset() + Self::SIZE + (at << u32::from(wide));
         let from = source.data(vm) + (from << u32::from(source_wide));
-        match (source_wide, wide) {
-            (false, true) => (0..len).for_each(|i| vm.write_raw(to + i * 2, u16::from(vm.read::<u8>(from + i)))),
-            (true, false) => (0..len).for_each(|i| vm.write_raw(to + i, vm.read::<u16>(from + i * 2) as u8)),
-            _ => vm.copy_bytes(from, to, (len as usize) << u32::from(wide)),
+        match wide == source_wide {
+            true => vm.copy_bytes(from, to, (len as usize) << u32::from(wide)),
+            false => convert(vm, from, to, len, wide),
         }
     }
 
@@ -193,7 +202,11 @@ impl JsString {
             let rope = Rope::from_reference(self.reference());
             let (left, right) = (rope.left(vm), rope.right(vm));
             let middle = at + left.len(vm);
-            if left.len(vm) < right.len(vm) {
+            // Appending makes ropes whose right sides are flat, and those need no call.
+            if let Some(flat) = right.as_flat(vm) {
+                target.fill_from(vm, middle, flat, 0, flat.len(vm));
+                self = left;
+            } else if left.len(vm) < right.len(vm) {
                 left.write_into(vm, target, at);
                 (self, at) = (right, middle);
             } else {
@@ -203,7 +216,7 @@ impl JsString {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn concat(self, vm: &mut Vm, right: JsString) -> JsResult<JsString> {
         let (left_len, right_len) = (self.len(vm), right.len(vm));
         if left_len == 0 || right_len == 0 {
@@ -211,10 +224,7 @@ impl JsString {
         }
         let (len, flags) = (left_len + right_len, (self.flags(vm) | right.flags(vm)) & WIDE);
         if len < MIN_INDIRECT_LENGTH {
-            let flat = JsString::allocate(vm, len as usize, flags != 0, Space::Young)?;
-            flat.fill_from(vm, 0, Flat(self), 0, left_len);
-            flat.fill_from(vm, left_len, Flat(right), 0, right_len);
-            return Ok(flat);
+            return Flat(self).join(vm, Flat(right));
         }
         if len > Self::MAX_LENGTH {
             return Err(vm.string_too_long());
@@ -225,6 +235,22 @@ impl JsString {
         rope.set_left(vm, self);
         rope.set_right(vm, right);
         Ok(JsString::from_reference(rope.reference()))
+    }
+
+    /// `parts` must be on the native stack. A short result is made at once, with no strings in between.
+    #[inline]
+    pub(crate) fn concat_all(vm: &mut Vm, parts: &[JsString]) -> JsResult<JsString> {
+        const MAX_COPIED: usize = 128;
+        let len: usize = parts.iter().map(|part| part.len(vm) as usize).sum();
+        if len > MAX_COPIED || parts.iter().any(|part| part.len(vm) as usize == len) {
+            return parts.iter().try_fold(vm.empty_string(), |text, &part| text.concat(vm, part));
+        }
+        let (flat, mut at) = (JsString::allocate(vm, len, parts.iter().any(|part| part.is_wide(vm)), Space::Young)?, 0);
+        for &part in parts {
+            part.write_into(vm, flat, at);
+            at += part.len(vm);
+        }
+        Ok(flat)
     }
 
     #[inline]
@@ -260,6 +286,15 @@ impl JsString {
 }
 
 impl Flat {
+    #[inline(never)]
+    fn join(self, vm: &mut Vm, right: Flat) -> JsResult<JsString> {
+        let (left_len, right_len, wide) = (self.len(vm), right.len(vm), self.is_wide(vm) | right.is_wide(vm));
+        let flat = JsString::allocate(vm, (left_len + right_len) as usize, wide, Space::Young)?;
+        flat.fill_from(vm, 0, self, 0, left_len);
+        flat.fill_from(vm, left_len, right, 0, right_len);
+        Ok(flat)
+    }
+
     /// The flat string that holds the code units, and where in it they start.
     #[inline(always)]
     fn storage(self, vm: &Vm) -> (JsString, u32) {

@@ -68,6 +68,7 @@ impl<'a> Units<'a> {
     pub fn fits_latin1(self) -> bool {
         match self {
             Units::Latin1(_) => true,
+            Units::Utf16(units) if units.len() < 16 => units.iter().all(|&unit| unit <= 0xff),
             Units::Utf16(units) => units.chunks(64).all(|chunk| chunk.iter().fold(0, |all, unit| all | unit) <= 0xff),
         }
     }
@@ -90,6 +91,7 @@ impl<'a> Units<'a> {
 
     pub fn compare(self, other: Units) -> Ordering {
         match (self, other) {
+            (Units::Latin1([a, ..]), Units::Latin1([b, ..])) if a != b => a.cmp(b),
             (Units::Latin1(a), Units::Latin1(b)) => a.cmp(b),
             (Units::Utf16(a), Units::Utf16(b)) => a.cmp(b),
             _ => self.iter().cmp(other.iter()),
@@ -108,11 +110,28 @@ impl<'a> Units<'a> {
     }
 }
 
+/// Compares short texts by their overlapping ends, which is quicker than a call.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    match a.len() {
+        len if len != b.len() => false,
+        0..2 => a.first() == b.first(),
+        2..4 => same_ends::<2>(a, b),
+        4..8 => same_ends::<4>(a, b),
+        8..=16 => same_ends::<8>(a, b),
+        _ => a == b,
+    }
+}
+
 impl PartialEq for Units<'_> {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
-            (Units::Latin1(a), Units::Latin1(b)) => a == b,
+            (Units::Latin1(a), Units::Latin1(b)) => same_bytes(a, b),
             (Units::Utf16(a), Units::Utf16(b)) => a == b,
             (Units::Latin1(a), Units::Utf16(b)) | (Units::Utf16(b), Units::Latin1(a)) => {
                 a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| u16::from(a) == b)
