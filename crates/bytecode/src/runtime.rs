@@ -62,6 +62,13 @@ byte_enum! {
         GetSuper,
         /// `(base, key, value, receiver)`
         SetSuper,
+        /// `(base, key, value, receiver)`: this and the next two are strict even in a sloppy function, for the heritage
+        /// and computed keys of a class.
+        SetStrictly,
+        /// `(name, value) -> bool`: stores to a global, or gives `false` for a lexical one, which `SetGlobal` handles.
+        SetGlobalStrictly,
+        /// `(object, key) -> true`
+        DeleteStrictly,
         /// `(template) -> array`: the frozen object of a tagged template. See `Constant::Template`.
         GetTemplateObject,
         /// `(iterable) -> iterator`: calls `Symbol.iterator` and checks the result, for `yield*`.
@@ -99,7 +106,9 @@ byte_enum! {
         InvalidAssignmentTarget,
         SuperCalledTwice,
         DeleteSuperProperty,
+        /// This and the next belong to the realm of the constructor's caller.
         DerivedResultNotObject,
+        DerivedWithoutSuper,
         IteratorResultNotObject,
         IteratorHasNoThrow,
         PrivateMethodNotWritable,

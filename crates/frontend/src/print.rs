@@ -58,6 +58,7 @@ impl<'a> Printer<'a> {
             let place = match variable.storage {
                 Storage::Register | Storage::Argument(_) => "a register".into(),
                 Storage::Context { context, slot } => format!("slot {slot} of context {}", context.index()),
+                Storage::External if self.state.options.module => "a module cell".into(),
                 Storage::External => "the global scope".into(),
             };
             self.leaf(format!("({:?} {} in {place})", variable.kind, self.name(variable.name)));

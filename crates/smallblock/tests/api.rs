@@ -50,3 +50,15 @@ fn the_memory_limit_terminates() -> Result<()> {
     assert!(matches!(result, Err(Error::Terminated(Termination::OutOfMemory))));
     Ok(())
 }
+
+#[test]
+fn with_no_loader_modules_run_but_cannot_import() {
+    let mut js = Isolate::new().unwrap();
+    let exports = js.run_module("alone", "export const answer = await 42").unwrap();
+    assert_eq!(exports.get(&mut js, "answer").unwrap().as_number(), Some(42.0));
+    let error = js.run_module("importer", "import './alone'").unwrap_err();
+    assert_eq!(error.to_string(), "TypeError: Cannot import './alone': there is no module loader");
+    js.eval("import('alone').catch((error) => globalThis.failure = error.name)").unwrap();
+    js.run_jobs().unwrap();
+    assert_eq!(js.eval("failure").unwrap().to::<String>(&mut js).unwrap(), "TypeError");
+}

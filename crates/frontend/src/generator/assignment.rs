@@ -161,6 +161,17 @@ impl<'a> Generator<'_, 'a> {
         self.out.emit_get_keyed(object, key, slot, dst);
     }
 
+    pub(super) fn set_named(&mut self, object: Reg, name: Name, value: Reg) {
+        if self.is_stricter_than_function() {
+            return self.with_temporaries(|g| {
+                let key = g.name_operand(name);
+                g.runtime(Runtime::SetStrictly, &[object, key, value, object], None);
+            });
+        }
+        let (constant, slot) = (self.name_constant(name), self.slot(SlotKind::Named));
+        self.out.emit_set_named(object, constant, value, slot);
+    }
+
     fn store(&mut self, target: Target, value: Reg) {
         match target {
             Target::Variable { name, at } => {
@@ -169,9 +180,12 @@ impl<'a> Generator<'_, 'a> {
             }
             Target::Dynamic { object, name } => self.store_dynamic(object, name, value),
             Target::Named { object, name, at } => {
-                let (constant, slot) = (self.name_constant(name), self.slot(SlotKind::Named));
                 self.out.position(at);
-                self.out.emit_set_named(object, constant, value, slot);
+                self.set_named(object, name, value);
+            }
+            Target::Keyed { object, key, at } if self.is_stricter_than_function() => {
+                self.out.position(at);
+                self.runtime(Runtime::SetStrictly, &[object, key, value, object], None);
             }
             Target::Keyed { object, key, at } => {
                 let slot = self.slot(SlotKind::Keyed);
@@ -184,7 +198,8 @@ impl<'a> Generator<'_, 'a> {
             }
             Target::Super { base, key, this, at } => {
                 self.out.position(at);
-                self.runtime(Runtime::SetSuper, &[base, key, value, this], None);
+                let set = if self.is_stricter_than_function() { Runtime::SetStrictly } else { Runtime::SetSuper };
+                self.runtime(set, &[base, key, value, this], None);
             }
             Target::Invalid => {}
         }

@@ -418,11 +418,22 @@ impl Generator<'_, '_> {
         }
     }
 
+    fn store_global(&mut self, name: Name, value: Reg) {
+        let stored = self.is_stricter_than_function().then(|| self.label());
+        if let Some(stored) = stored {
+            self.with_temporaries(|g| {
+                let key = g.name_operand(name);
+                g.runtime(Runtime::SetGlobalStrictly, &[key, value], Some(key));
+                g.out.emit_jump_if_truthy(key, true, stored);
+            });
+        }
+        let (constant, slot) = (self.name_constant(name), self.slot(SlotKind::Named));
+        self.out.emit_set_global(constant, value, slot);
+        stored.inspect(|&stored| self.bind(stored));
+    }
+
     pub(super) fn store_static(&mut self, name: Name, value: Reg) {
-        let Some(index) = self.lookup(name) else {
-            let (constant, slot) = (self.name_constant(name), self.slot(SlotKind::Named));
-            return self.out.emit_set_global(constant, value, slot);
-        };
+        let Some(index) = self.lookup(name) else { return self.store_global(name, value) };
         let binding = self.binding(index);
         if binding.initialized != Initialized::Yes {
             self.with_temporaries(|g| g.binding_operand(binding));
@@ -501,8 +512,7 @@ impl Generator<'_, '_> {
     pub(super) fn store_dynamic(&mut self, object: Reg, name: Name, value: Reg) {
         let found = |g: &mut Self| {
             g.recheck_dynamic(object, name);
-            let (constant, slot) = (g.name_constant(name), g.slot(SlotKind::Named));
-            g.out.emit_set_named(object, constant, value, slot);
+            g.set_named(object, name, value);
         };
         self.if_found(object, found, |g| g.store_static(name, value));
     }

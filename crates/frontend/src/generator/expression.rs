@@ -309,7 +309,8 @@ impl<'a> Generator<'_, 'a> {
                     _ => return self.throw_error(ErrorCode::DeleteSuperProperty, Name::NONE),
                 };
                 self.out.position(operand.span.start);
-                self.runtime(Runtime::Delete, &[object, key], Some(dst));
+                let delete = if self.is_stricter_than_function() { Runtime::DeleteStrictly } else { Runtime::Delete };
+                self.runtime(delete, &[object, key], Some(dst));
             }
             _ => {
                 self.effect(operand);

@@ -307,10 +307,12 @@ impl<'a> Generator<'_, 'a> {
         self.out.emit_jump_if_type(result, TypeTest::Undefined, true, is_undefined);
         self.throw_error(ErrorCode::DerivedResultNotObject, Name::NONE);
         self.bind(is_undefined);
-        let mut this = self.hidden(Name::THIS);
-        this.initialized = Initialized::Maybe;
-        let this = self.binding_operand(this);
-        self.out.emit_return(this);
+        let initialized = self.label();
+        self.read_unchecked(self.hidden(Name::THIS), result);
+        self.out.emit_jump_if_type(result, TypeTest::Hole, false, initialized);
+        self.throw_error(ErrorCode::DerivedWithoutSuper, Name::NONE);
+        self.bind(initialized);
+        self.out.emit_return(result);
     }
 
     pub(super) fn closure(&mut self, function: &'a Function<'a>, name: Text, dst: Reg) {

@@ -168,6 +168,11 @@ impl<'g, 'a> Generator<'g, 'a> {
         self.context.has(flags)
     }
 
+    /// Whether this is a class's heritage or key in a sloppy function, where the usual stores would fail silently.
+    fn is_stricter_than_function(&self) -> bool {
+        self.is(Context::STRICT) && !self.function.summary.context.has(Context::STRICT)
+    }
+
     fn fail(&mut self, error: CompileError) {
         self.shared.error.get_or_insert(error);
     }

@@ -7,6 +7,8 @@ use super::{Execute, finish};
 use crate::ic::Access;
 use crate::object::Place;
 use crate::*;
+pub(super) const SUPER_NOT_CALLED: &str =
+    "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
 
 #[cold]
 pub(super) fn not_defined(vm: &mut Vm, name: &str) -> Throw {
@@ -16,9 +18,7 @@ pub(super) fn not_defined(vm: &mut Vm, name: &str) -> Throw {
 #[cold]
 pub(super) fn not_initialized(vm: &mut Vm, name: Key) -> Throw {
     let message = match name.describe(vm).as_str() {
-        "this" => "Must call super constructor in derived class before accessing 'this' or returning from derived \
-                   constructor"
-            .into(),
+        "this" => SUPER_NOT_CALLED.into(),
         name => format!("Cannot access '{name}' before initialization"),
     };
     vm.throw_error(ErrorKind::Reference, message)

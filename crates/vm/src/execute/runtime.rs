@@ -22,10 +22,10 @@ pub(super) fn call(vm: &mut Vm, function: Runtime, args: Args) -> JsResult<Value
             let (value, subject) = (first.describe(vm), vm.subject_text());
             Err(vm.type_error(format!("Cannot destructure '{}' as it is {value}.", subject.as_ref().unwrap_or(&value))))
         }
-        Runtime::Delete => {
+        Runtime::Delete | Runtime::DeleteStrictly => {
             let (object, key) = (first.to_object(vm)?, second.to_key(vm)?);
             let deleted = object.delete(vm, key)?;
-            if !deleted && vm.frame.info(vm).is_strict(vm) {
+            if !deleted && (function == Runtime::DeleteStrictly || vm.frame.info(vm).is_strict(vm)) {
                 let before = format!("Cannot delete property '{}' of ", key.describe(vm));
                 return Err(vm.type_error_about(&before, first, ""));
             }
@@ -113,9 +113,15 @@ pub(super) fn call(vm: &mut Vm, function: Runtime, args: Args) -> JsResult<Value
             let (base, key) = (first.to_object(vm)?, second.to_key(vm)?);
             base.get_with_receiver(vm, key, third)
         }
-        Runtime::SetSuper => {
+        Runtime::SetGlobalStrictly => match first.to_key(vm)? {
+            key if lexical(vm, key).is_some() => Ok(Value::FALSE),
+            key if global(vm).has(vm, key)? => global(vm).set(vm, key, second).map(|()| Value::TRUE),
+            _ => Err(throw_error(vm, ErrorCode::NotDefined, first)),
+        },
+        Runtime::SetSuper | Runtime::SetStrictly => {
             let (base, key, receiver) = (first.to_object(vm)?, second.to_key(vm)?, args.get(3));
-            if !base.try_set(vm, key, third, receiver)? && vm.frame.info(vm).is_strict(vm) {
+            let is_strict = function == Runtime::SetStrictly || vm.frame.info(vm).is_strict(vm);
+            if !base.try_set(vm, key, third, receiver)? && is_strict {
                 return Err(base.failed_to_set(vm, key, receiver));
             }
             Ok(third)
@@ -153,12 +159,20 @@ fn throw_error(vm: &mut Vm, code: ErrorCode, subject: Value) -> Throw {
         ErrorCode::SuperCalledTwice => (Reference, "Super constructor may only be called once".into()),
         ErrorCode::DeleteSuperProperty => (Reference, "Unsupported reference to 'super'".into()),
         ErrorCode::DerivedResultNotObject => (Type, "Derived constructors may only return object or undefined".into()),
+        ErrorCode::DerivedWithoutSuper => (Reference, globals::SUPER_NOT_CALLED.into()),
         ErrorCode::IteratorHasNoThrow => (Type, "The iterator does not provide a 'throw' method".into()),
         ErrorCode::PrivateMethodNotWritable => (Type, format!("Private method '{name}' is not writable")),
         ErrorCode::PrivateWithoutGetter => (Type, format!("'{name}' was defined without a getter")),
         ErrorCode::PrivateWithoutSetter => (Type, format!("'{name}' was defined without a setter")),
     };
-    vm.throw_error(kind, message)
+    let is_callers = matches!(code, ErrorCode::DerivedResultNotObject | ErrorCode::DerivedWithoutSuper);
+    match vm.frames().nth(1).filter(|_| is_callers) {
+        Some((caller, _)) => {
+            let error = vm.in_realm(caller.info(vm).realm(vm), |vm| vm.new_error(kind, &message));
+            error.map_or_else(|thrown| thrown, |error| vm.throw(error.into()))
+        }
+        None => vm.throw_error(kind, message),
+    }
 }
 
 /// Each mapped argument becomes a computed property that holds its variable's place in the context.
