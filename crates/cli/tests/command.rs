@@ -95,7 +95,7 @@ fn bom_shebang_crlf_and_non_ascii_names() {
 fn uncaught_errors_show_their_place_and_stack() {
     let script = file("throw.js", "function f() { throw new RangeError('no') }\nf()");
     let expected = "throw.js:1\nfunction f() { throw new RangeError('no') }\n               ^\n\n\
-                    RangeError: no\n    at f (throw.js:1:22)\n    at throw.js:2:1\n";
+                    RangeError: no\n    at f (throw.js:1:22)\n    at Object.<anonymous> (throw.js:2:1)\n";
     assert_eq!(failure(1, &[script]), expected);
     assert!(failure(1, &["-e", "throw 42"]).ends_with("\nUncaught 42\n"));
     assert!(failure(1, &["-e", "function Odd() { this.message = 'm' } throw new Odd"]).ends_with("\nOdd: m\n"));
