@@ -66,7 +66,7 @@ fn start(settings: Builder, source: String) -> Result<()> {
 
 /// Runs an agent's script, and then its jobs until it says that it is leaving.
 fn run(settings: Builder, source: &str, broadcasts: Receiver<Broadcast>) -> Result<()> {
-    let js = &mut settings.build()?;
+    let js = &mut settings.can_block(true).build()?;
     let (broadcasts, (leave, left)) = (Mutex::new(broadcasts), mpsc::channel());
     let receive = js.new_function("receiveBroadcast", move |cx, args| {
         let (memory, number) = lock(&broadcasts).recv().map_err(io::Error::other)?;

@@ -33,6 +33,7 @@ Looking inside:
       --trace-gc                Print a line for each garbage collection
 
 Testing:
+      --no-atomics-wait         Make Atomics.wait throw instead of blocking
       --expose-gc               Define gc()
       --expose-test262          Define print() and $262, and ignore unhandled rejections
       --allow-natives-syntax    Allow calls such as %HaveSameMap(a, b)
@@ -106,6 +107,7 @@ pub fn parse(mut parser: Parser) -> Result<Command, lexopt::Error> {
             "--print-bytecode-filter" => filter = Some(parser.value()?.string()?),
             "--trace-ic" => isolate = isolate.trace_ic(true),
             "--trace-gc" => isolate = isolate.trace_gc(true),
+            "--no-atomics-wait" => isolate = isolate.can_block(false),
             "--expose-gc" => options.expose_gc = true,
             "--expose-test262" => options.expose_test262 = true,
             "--allow-natives-syntax" => isolate = isolate.allow_natives_syntax(true),

@@ -62,6 +62,12 @@ impl Builder {
         self
     }
 
+    /// Whether `Atomics.wait` may block the thread, as it may by default. If not, it throws a `TypeError`.
+    pub fn can_block(mut self, on: bool) -> Builder {
+        self.settings.never_blocks = !on;
+        self
+    }
+
     /// Lets scripts call testing primitives, such as `%HaveSameMap(a, b)`.
     pub fn allow_natives_syntax(mut self, on: bool) -> Builder {
         self.settings.allow_natives_syntax = on;

@@ -24,6 +24,8 @@ pub struct Settings {
     pub always_baseline: bool,
     /// Let scripts call the library's testing primitives as `%Name(...)`.
     pub allow_natives_syntax: bool,
+    /// Make `Atomics.wait` throw.
+    pub never_blocks: bool,
     /// Print the bytecode of each function whose name matches: `*`, a name, or a prefix and `*`.
     pub print_bytecode: Option<String>,
     pub print_ast: bool,

@@ -107,14 +107,14 @@ impl Worker<'_> {
         if metadata.has_flag("module") {
             // The harness is global, and the test runs where it is, since its fixtures may import it.
             fs::write(script, &harness)?;
-            let (status, output) = self.execute(["--module", "--preload"], script, &path)?;
+            let (status, output) = self.execute(&metadata, ["--module", "--preload"], script, &path)?;
             fs::remove_file(script)?;
             return Ok(judge(&metadata, status, &output));
         }
         for &strict in metadata.strict_modes() {
             // Some file systems flush a file that is truncated and rewritten, but not a new one.
             fs::write(script, [if strict { "\"use strict\";\n" } else { "" }, &harness, &source].concat())?;
-            let (status, output) = self.execute(["--script", "--script-name"], &path, script)?;
+            let (status, output) = self.execute(&metadata, ["--script", "--script-name"], &path, script)?;
             fs::remove_file(script)?;
             if let Some(mut failure) = judge(&metadata, status, &output) {
                 if strict {
@@ -127,10 +127,17 @@ impl Worker<'_> {
     }
 
     /// The exit status, or `None` after a timeout, and both output streams together. The last flag takes `value`.
-    fn execute(&self, flags: [&str; 2], value: &Path, script: &Path) -> Result<(Option<ExitStatus>, String)> {
+    fn execute(
+        &self,
+        metadata: &Metadata,
+        flags: [&str; 2],
+        value: &Path,
+        script: &Path,
+    ) -> Result<(Option<ExitStatus>, String)> {
         let (mut reader, writer) = io::pipe()?;
         let child = Command::new(&self.options.engine)
             .arg("--expose-test262")
+            .args(metadata.has_flag("CanBlockIsFalse").then_some("--no-atomics-wait"))
             .args(flags)
             .arg(value)
             .args(&self.options.flags)

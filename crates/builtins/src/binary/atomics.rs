@@ -130,13 +130,16 @@ fn notify(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// <https://tc39.es/ecma262/#sec-dowait>, up to the waiting. The inner `Err` is a result that needs none.
-fn begin_wait(vm: &mut Vm, args: Args) -> JsResult<Result<Wait, &'static str>> {
+fn begin_wait(vm: &mut Vm, args: Args, blocks: bool) -> JsResult<Result<Wait, &'static str>> {
     let view = waitable(vm, args.get(0))?;
     let Some(memory) = view.0.buffer(vm).shared_memory(vm).cloned() else {
         return Err(vm.type_error_about("", args.get(0), " is not a shared typed array"));
     };
     let element = Element::new(vm, view, args.get(1))?;
     let (expected, timeout) = (element.encode(vm, args.get(2))?, args.get(3).to_number(vm)?);
+    if blocks && vm.settings.never_blocks {
+        return Err(vm.type_error("Atomics.wait cannot be called in this context"));
+    }
     let mut is_expected = false;
     let waiter = memory.enqueue(element.byte(vm) as u64, || {
         is_expected = element.update_bits(vm, |_| None) == expected;
@@ -147,13 +150,13 @@ fn begin_wait(vm: &mut Vm, args: Args) -> JsResult<Result<Wait, &'static str>> {
 
 /// <https://tc39.es/ecma262/#sec-atomics.wait>
 fn wait(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let outcome = begin_wait(vm, args)?.map_or_else(Ok, |wait| wait.block(vm))?;
+    let outcome = begin_wait(vm, args, true)?.map_or_else(Ok, |wait| wait.block(vm))?;
     JsString::from_str(vm, outcome).map(Value::from)
 }
 
 /// <https://tc39.es/ecma262/#sec-atomics.waitasync>
 fn wait_async(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let value: Value = match begin_wait(vm, args)? {
+    let value: Value = match begin_wait(vm, args, false)? {
         Ok(wait) => wait.into_promise(vm)?.into(),
         Err(outcome) => JsString::from_str(vm, outcome)?.into(),
     };
