@@ -119,7 +119,7 @@ fn is_typed_length(vm: &Vm, shape: Word, holder: Object, key: Key) -> bool {
 
 fn resolve_add(vm: &mut Vm, entry: Entry, shape: Shape, key: Key) -> JsResult<Option<Entry>> {
     let position = shape.count(vm);
-    if shape.has(vm, DICTIONARY | NOT_EXTENSIBLE) || position >= Shape::MAX_SHARED_PROPERTIES {
+    if shape.has(vm, DICTIONARY | NOT_EXTENSIBLE) || position >= Shape::MAX_NAMED_PROPERTIES {
         return Ok(None);
     }
     let holder = Word::weak(shape.transition(vm, Transition::Add(key, Attributes::ALL))?);

@@ -110,6 +110,7 @@ cell! {
         parent: Option<Shape>,
         /// How this shape follows from its parent: see [`Transition`].
         transition_key: Word,
+        /// For a dictionary, how often it has been refused caching.
         transition_code: u32,
         /// One child (weak), or a table of them (strong).
         transitions: Word,
@@ -128,6 +129,8 @@ cell! {
 /// it, and a namespace that was filled with `a.b = a.b || {}` should still have its members cached.
 const MAX_CHURN_FOR_ABSENT: u8 = 4;
 const MAX_CHURN_FOR_PRESENT: u8 = 32;
+/// The count starts again with each shape, so a dictionary that never settles makes few of them.
+const MAX_REFUSALS: u32 = 1024;
 
 impl Shape {
     /// A new, empty shape that is shared with nothing yet. Most callers want [`Shape::root`].
@@ -252,10 +255,16 @@ impl Shape {
         allowed
     }
 
+    /// A dictionary that keeps being asked gets another chance now and then, in case it has settled.
     #[inline]
-    pub(crate) fn is_cacheable(self, vm: &Vm, flag: u16) -> bool {
+    pub(crate) fn is_cacheable(self, vm: &mut Vm, flag: u16) -> bool {
         let limit = if flag == CACHED_ABSENT { MAX_CHURN_FOR_ABSENT } else { MAX_CHURN_FOR_PRESENT };
-        !self.has(vm, DICTIONARY) || self.churn(vm) < limit
+        if !self.has(vm, DICTIONARY) || self.churn(vm) < limit {
+            return true;
+        }
+        let refusals = self.transition_code(vm) + 1;
+        self.set_transition_code(vm, refusals.min(MAX_REFUSALS));
+        refusals > MAX_REFUSALS
     }
 
     /// The flags that a shape needs once it has this property.

@@ -52,6 +52,8 @@ fn insert_child(vm: &mut Vm, table: WeakArray, child: Shape) {
 impl Shape {
     /// Objects with more properties than this are dictionaries.
     pub const MAX_SHARED_PROPERTIES: u32 = 128;
+    /// ... or than this, if code adds them by name, as a large constructor does.
+    pub(crate) const MAX_NAMED_PROPERTIES: u32 = 512;
     /// So are those that have taken this many transitions that copy the table.
     pub(crate) const MAX_COPYING_TRANSITIONS: u8 = 6;
 
