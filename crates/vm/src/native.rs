@@ -102,8 +102,9 @@ impl Args {
 
     #[inline]
     pub fn to_value_array(self, vm: &mut Vm, start: usize) -> JsResult<ValueArray> {
-        let array = ValueArray::new(vm, self.count.saturating_sub(start) as u32)?;
-        array.fill_with(vm, array.len(vm), |index| self.frame.word(Frame::HEADER_WORDS + start + index));
+        let count = self.count.saturating_sub(start) as u32;
+        let array = ValueArray::new(vm, count)?;
+        array.fill_with(vm, count, |index| self.frame.word(Frame::HEADER_WORDS + start + index));
         Ok(array)
     }
 

@@ -8,7 +8,9 @@ pub(super) fn push(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (target, length) = Indexed::of(vm, args.this())?;
     let new_length = checked_length(vm, length + args.len() as u64)?;
     if let Some(array) = target.writable(vm, length) {
-        args.iter().try_for_each(|value| array.push(vm, value))?;
+        for index in 0..args.len() {
+            array.push(vm, args.get(index))?;
+        }
     } else {
         (length..).zip(args.iter()).try_for_each(|(index, value)| target.set(vm, index, value))?;
         target.set_length(vm, new_length)?;

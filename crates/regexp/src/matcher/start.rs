@@ -70,11 +70,13 @@ fn scan<U: Unit>(code: Code<'_>, units: &[U]) -> Option<usize> {
 #[inline(always)]
 fn scan_window<U: Unit>(table: &Table, length: usize, units: &[U]) -> Option<usize> {
     let (mut state, full) = (0u32, 1 << (length - 1));
-    let last = units.iter().position(|&unit| {
+    for (last, &unit) in units.iter().enumerate() {
         state = (state * 2 + 1) & u32::from(table[symbol_of(unit) as usize]);
-        state >= full
-    })?;
-    Some(last + 1 - length)
+        if state >= full {
+            return Some(last + 1 - length);
+        }
+    }
+    None
 }
 
 #[inline(always)]

@@ -223,8 +223,19 @@ impl Execute for op::ToPropertyKey {
     }
 }
 
+impl Execute for op::TypeOf {
+    #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        self.slow(vm, frame).ok()
+    }
+
+    #[inline(always)]
+    fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
+        finish(frame, self.dst, frame.get(self.src).type_name(vm))
+    }
+}
+
 produce! {
-    TypeOf => |op, vm, frame| frame.get(op.src).type_name(vm);
     Concat => |op, vm, frame| concatenate(vm, Args::of_registers(frame, op.first, op.count))?;
 }
 

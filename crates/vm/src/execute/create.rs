@@ -45,7 +45,7 @@ pub(super) fn new_arguments(vm: &mut Vm, values: ValueArray, sloppy: bool) -> Js
         Some(pair) if !sloppy => (realm.strict_arguments_shape(vm), Value::cell(pair)),
         _ => (realm.sloppy_arguments_shape(vm), vm.frame.get(Reg::CALLEE)),
     };
-    let properties = [values.len(vm).into(), callee, realm.intrinsic(vm, Intrinsic::ArrayValues).into()];
+    let properties = [Value::int(values.len(vm) as i32), callee, realm.intrinsic(vm, Intrinsic::ArrayValues).into()];
     let arguments = Object::with_values(vm, shape.expect("made with the realm"), &properties)?;
     values.set_flags(vm, element_flags::ANY | element_flags::DOUBLE);
     arguments.set_elements(vm, Some(values));

@@ -1,6 +1,6 @@
 //! Access by a computed key.
 
-use smallblock_bytecode::op;
+use smallblock_bytecode::{Reg, Slot, op};
 
 use super::properties::{site, store_generically};
 use super::{Execute, finish};
@@ -60,6 +60,13 @@ fn cache_use(vm: &mut Vm, site: Site, receiver: Value, key: Key) -> Option<bool>
     (owns_key || !receiver.as_object()?.shape(vm).has(vm, DICTIONARY)).then_some(owns_key)
 }
 
+/// The operands of an access to an object by a name that is already a key, and whether the site's entries are for it.
+#[inline(always)]
+fn named_access(vm: &mut Vm, frame: Frame, slot: Slot, object: Reg, key: Reg) -> Option<(Site, Object, Key, bool)> {
+    let (site, object, key) = (site(frame, slot), frame.get(object).as_object()?, Key::known_name(vm, frame.get(key))?);
+    Some((site, object, key, site.is_claimed_by(vm, key)?))
+}
+
 impl Execute for op::GetKeyed {
     #[inline(always)]
     fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
@@ -70,9 +77,7 @@ impl Execute for op::GetKeyed {
 
     #[inline(always)]
     fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
-        let (site, object) = (site(frame, self.slot), frame.get(self.object).as_object()?);
-        let key = Key::known_name(vm, frame.get(self.key))?;
-        let owns_key = site.is_claimed_by(vm, key)?;
+        let (site, object, key, owns_key) = named_access(vm, frame, self.slot, self.object, self.key)?;
         frame.set(self.dst, site.load_cached(vm, object, key, owns_key)?);
         Some(false)
     }
@@ -145,9 +150,7 @@ impl Execute for op::SetKeyed {
 
     #[inline(always)]
     fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
-        let (site, object) = (site(frame, self.slot), frame.get(self.object).as_object()?);
-        let key = Key::known_name(vm, frame.get(self.key))?;
-        let owns_key = site.is_claimed_by(vm, key)?;
+        let (site, object, key, owns_key) = named_access(vm, frame, self.slot, self.object, self.key)?;
         site.store_cached(vm, Access::Set, object, key, frame.get(self.value), owns_key).map(|()| false)
     }
 
@@ -189,6 +192,13 @@ impl Execute for op::Has {
     fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         frame.get(self.object).as_object()?.dense_element(vm, frame.get(self.key).as_int()? as u32)?;
         frame.set(self.dst, true);
+        Some(false)
+    }
+
+    #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let (site, object, key, owns_key) = named_access(vm, frame, self.slot, self.object, self.key)?;
+        frame.set(self.dst, site.has_cached(vm, object, key, owns_key)?);
         Some(false)
     }
 

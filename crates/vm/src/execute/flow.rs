@@ -136,6 +136,19 @@ fn iteration(frame: Frame, state: Reg) -> Iteration {
 }
 
 impl Execute for op::GetIterator {
+    #[inline(always)]
+    fn leaf(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
+        let (array, realm) = (frame.get(self.source).as_object()?, frame.info(vm).realm(vm));
+        let is_untouched = array.shape(vm) == realm.array_shape(vm)
+            && vm.guard_is_valid(realm, Guard::ArrayIteration)
+            && vm.guard_is_valid(realm, Guard::ArrayIteratorNext);
+        is_untouched.then(|| {
+            frame.set(self.state, array);
+            frame.set(self.state.plus(1), 0);
+            false
+        })
+    }
+
     fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
         let iteration = Iteration::open(vm, frame.get(self.source))?;
         frame.set(self.state, iteration.iterator);

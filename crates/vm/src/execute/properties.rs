@@ -207,15 +207,17 @@ impl Execute for op::InstanceOf {
         let method = site(frame, self.slot).load_cached(vm, *constructor, vm.names.symbol_has_instance, true)?;
         let default = constructor.info(vm).realm(vm).intrinsic(vm, Intrinsic::FunctionHasInstance);
         let prototype = constructor.prototype(vm).filter(|_| method == default.into())?;
-        let mut next = frame.get(self.value).as_object();
-        while let Some(object) = next {
-            let shape = Some(object.shape(vm)).filter(|shape| shape.class(vm) != Class::Proxy)?;
-            next = shape.prototype(vm);
-            if next == Some(prototype) {
-                break;
+        let Some(mut object) = frame.get(self.value).as_object() else { return finish(frame, self.dst, false).ok() };
+        let found = loop {
+            match object.shape(vm).prototype(vm) {
+                Some(parent) if parent == prototype => break true,
+                Some(parent) => object = parent,
+                // A proxy's shape has no prototype, so only the end of a chain can be one.
+                None if object.class(vm) == Class::Proxy => return None,
+                None => break false,
             }
-        }
-        frame.set(self.dst, next.is_some());
+        };
+        frame.set(self.dst, found);
         Some(false)
     }
 

@@ -187,6 +187,13 @@ impl Site {
         self.find(vm, Access::Load, Word::weak(object.shape(vm)), key, owns_key)?.load(vm, object.offset())
     }
 
+    /// The answer to `in` from any entry that there is already.
+    #[inline(always)]
+    pub(crate) fn has_cached(self, vm: &Vm, object: Object, key: Key, owns_key: bool) -> Option<bool> {
+        let entry = self.find(vm, Access::Load, Word::weak(object.shape(vm)), key, owns_key)?;
+        entry.holds(vm).then(|| !entry.handler(vm).is(Action::Missing))
+    }
+
     /// The store through any entry that there is already, if it calls and allocates nothing.
     #[inline(always)]
     pub(crate) fn store_cached(

@@ -173,8 +173,17 @@ impl Object {
     pub fn length_of_array_like(self, vm: &mut Vm) -> JsResult<u64> {
         match self.as_array(vm) {
             Some(array) => Ok(array.length(vm).into()),
+            None if self.is_plain_arguments(vm) => self.property_at(vm, 0).to_length(vm),
             None => self.get(vm, vm.names.length)?.to_length(vm),
         }
+    }
+
+    /// Whether this is an `arguments` object with its first shape, in which `length` comes first.
+    #[inline(always)]
+    fn is_plain_arguments(self, vm: &Vm) -> bool {
+        let shape = self.shape(vm);
+        shape.class(vm) == Class::Arguments
+            && [vm.realm().sloppy_arguments_shape(vm), vm.realm().strict_arguments_shape(vm)].contains(&Some(shape))
     }
 
     /// Assigns as strict code does.
