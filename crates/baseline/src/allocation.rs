@@ -22,7 +22,7 @@ impl Compiler<'_> {
         self.with_slow_path(Some(op.dst), None, |this, slow| {
             this.load(A, op.parent);
             let masm = &mut this.masm;
-            masm.allocate(ValueArray::item_offset(op.size + 1), slow);
+            masm.allocate(CELL, ValueArray::item_offset(op.size + 1), slow);
             masm.store(W64, field(CELL, 0), header(kind::VALUES, op.size + 1));
             masm.store(W64, field(CELL, ValueArray::item_offset(0)), A);
             masm.mov(W64, A, u64::from(Value::CELL_TAG) << 32);
@@ -38,7 +38,7 @@ impl Compiler<'_> {
         self.with_slow_path(Some(op.dst), None, |this, slow| {
             this.load(A, op.context);
             let masm = &mut this.masm;
-            masm.allocate(Function::SIZE, slow);
+            masm.allocate(CELL, Function::SIZE, slow);
             masm.store(W64, field(CELL, 0), header(kind::FUNCTION, shape.offset()));
             masm.store(W32, field(CELL, Function::INFO), info.offset());
             // A context's offset is a multiple of 8, and this makes `undefined` none.
@@ -55,7 +55,7 @@ impl Compiler<'_> {
             return self.call_path(None);
         };
         self.with_slow_path(Some(op.dst), None, |this, slow| {
-            this.masm.allocate(shape.object_size(this.vm), slow);
+            this.masm.allocate(CELL, shape.object_size(this.vm), slow);
             this.masm.store(W64, field(CELL, 0), header(shape.cell_kind(this.vm), shape.offset()));
             for index in 0..op.count {
                 this.load(B, op.first.plus(index));
@@ -72,7 +72,7 @@ impl Compiler<'_> {
             return self.call_path(None);
         }
         self.with_slow_path(Some(op.dst), None, |this, slow| {
-            this.masm.allocate(ELEMENTS + if count == 0 { 0 } else { ValueArray::item_offset(count) }, slow);
+            this.masm.allocate(CELL, ELEMENTS + if count == 0 { 0 } else { ValueArray::item_offset(count) }, slow);
             this.masm.store(W64, field(CELL, 0), header(kind::ARRAY, shape.offset()));
             if count != 0 {
                 this.masm.store(W32, field(CELL, Array::LENGTH), count);

@@ -145,17 +145,11 @@ impl Compiler<'_> {
     fn divide(&mut self, rhs: Rhs, doubles: bool, slow: Label) {
         self.unbox_numbers(rhs, slow);
         self.masm.div_f64(X, Y);
-        if doubles { self.box_number(X) } else { self.masm.box_exact_int(A, X, slow) }
-    }
-
-    /// Sets `A`, to an integer if the double is one.
-    pub fn box_number(&mut self, double: Fpr) {
-        let (inexact, done) = (self.masm.label(), self.masm.label());
-        self.masm.box_exact_int(A, double, inexact);
-        self.masm.jump(done);
-        self.masm.bind(inexact);
-        self.masm.box_double(A, double);
-        self.masm.bind(done);
+        if doubles {
+            return self.masm.box_number(A, X);
+        }
+        self.masm.exact_int(A, X, slow);
+        self.masm.box_int(A);
     }
 
     fn remainder(&mut self, rhs: Rhs, slow: Label) {

@@ -1,9 +1,9 @@
 //! Comparisons, type tests and switches.
 
-use smallblock_bytecode::{self as bytecode, Instr, Instruction, Reg, Slot, TypeTest, op};
+use smallblock_bytecode::{self as bytecode, Instr, Instruction, Reg, Slot, op};
 use smallblock_vm::execute::Comparison;
 use smallblock_vm::ic::seen;
-use smallblock_vm::{JsString, Object, Shape, Value, shape_flags, text_flags};
+use smallblock_vm::{JsString, Value, text_flags};
 
 use crate::arithmetic::Rhs;
 use crate::compiler::Compiler;
@@ -192,39 +192,7 @@ impl Compiler<'_> {
     pub fn jump_if_type(&mut self, op: op::JumpIfType) {
         let target = self.target(op.target);
         self.load(A, op.value);
-        self.fork(op.when, target, |this, fork| {
-            let (masm, equal) = (&mut this.masm, fork.cond(Cond::Equal));
-            match op.test {
-                TypeTest::Undefined => masm.branch_value(equal, A, Value::UNDEFINED, target),
-                TypeTest::Null => masm.branch_value(equal, A, Value::NULL, target),
-                TypeTest::Hole => masm.branch_value(equal, A, Value::HOLE, target),
-                TypeTest::Nullish | TypeTest::Boolean => {
-                    masm.mov(W64, T, A);
-                    masm.or(W64, T, 1);
-                    masm.branch_value(
-                        equal,
-                        T,
-                        if op.test == TypeTest::Nullish { Value::NULL } else { Value::TRUE },
-                        target,
-                    );
-                }
-                TypeTest::Number => masm.branch_number(A, op.when, target),
-                TypeTest::String => masm.branch_tag(equal, A, Value::STRING_TAG, target),
-                TypeTest::Symbol => masm.branch_tag(equal, A, Value::SYMBOL_TAG, target),
-                TypeTest::BigInt => masm.branch_tag(equal, A, Value::BIGINT_TAG, target),
-                TypeTest::AnyObject => masm.branch_object(A, op.when, target),
-                TypeTest::Object | TypeTest::Function => {
-                    let wants_callable = op.test == TypeTest::Function;
-                    if !wants_callable {
-                        masm.branch_value(Cond::Equal, A, Value::NULL, fork.on(true));
-                    }
-                    masm.branch_object(A, false, fork.on(false));
-                    masm.load(W32, T, field(A, Object::SHAPE));
-                    let test = if wants_callable == op.when { Test::NonZero } else { Test::Zero };
-                    masm.branch_test(W16, test, field(T, Shape::FLAGS), shape_flags::CALLABLE, target);
-                }
-            }
-        });
+        self.masm.branch_type(A, op.test, op.when, target);
     }
 
     pub fn switch(&mut self, op: op::Switch) {

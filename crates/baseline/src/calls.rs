@@ -1,8 +1,8 @@
 //! Calls and construction.
 
 use smallblock_bytecode::{Reg, Slot, op};
-use smallblock_vm::ic::Feedback;
-use smallblock_vm::{Frame, Function, Value, Word, kind};
+use smallblock_vm::ic::CallTarget;
+use smallblock_vm::{Frame, Function, Value, kind};
 
 use crate::compiler::Compiler;
 use crate::machine::*;
@@ -48,17 +48,18 @@ impl Compiler<'_> {
         self.masm.object_or_constant(CELL, A, not_function);
         self.masm.require_kind(CELL, kind::FUNCTION, not_function);
         self.masm.load(W32, V, field(CELL, Function::INFO));
-        if slot == Slot::OVERFLOW || self.feedback.word(self.vm, slot) == Feedback::MANY_TARGETS {
-            return;
-        }
+        let expected = match self.feedback.call_target(self.vm, slot) {
+            CallTarget::None | CallTarget::Closure(_) => CELL,
+            CallTarget::Function(_) => V,
+            CallTarget::Many => return,
+        };
         let recorded = self.masm.label();
         let record = self.defer(move |this| {
-            this.masm.mov(W32, T, Feedback::MANY_TARGETS.0);
-            this.masm.move_if(W32, Cond::Equal, site(slot), Word::NONE.0, T, V);
-            this.masm.store(W32, site(slot), T);
+            this.masm.mov(W32, T, slot.0);
+            this.masm.call_arena(this.stubs.record_target);
             this.masm.jump(recorded);
         });
-        self.masm.branch(W32, Cond::NotEqual, V, site(slot), record);
+        self.masm.branch(W32, Cond::NotEqual, expected, site(slot), record);
         self.masm.bind(recorded);
     }
 

@@ -155,28 +155,11 @@ impl Compiler<'_> {
         });
         self.masm.save_return_address_and(FEEDBACK);
         self.set_feedback();
-        self.masm.lea(W64, T, frame_field(frame_bytes as i32));
-        self.masm.branch(W64, Cond::Above, T, vm_field(Vm::STACK_LIMIT), slow);
-        self.masm.branch(W64, Cond::Below, Masm::STACK_POINTER, vm_field(Vm::NATIVE_STACK_LIMIT), slow);
+        self.masm.check_stacks(frame_bytes, slow);
         self.masm.sub_branch_negative(W32, Address::new(FEEDBACK, Feedback::BUDGET as i32), CALL_COST, slow);
         if parameters != 0 {
-            let fill = self.defer(move |this| {
-                let masm = &mut this.masm;
-                masm.load(W32, T, frame_field(Frame::ARGUMENT_COUNT));
-                masm.and(W32, T, !Frame::COUNT_MARK);
-                let (again, first) = (masm.here(), register(Reg::FIRST_ARGUMENT).disp);
-                masm.store(W64, Address::indexed(FRAME, T, Scale::X8, first), Value::UNDEFINED.bits());
-                masm.add(W32, T, 1);
-                masm.branch(W32, Cond::Below, T, parameters, again);
-                masm.jump(body);
-            });
-            self.masm.branch(
-                W32,
-                Cond::Below,
-                frame_field(Frame::ARGUMENT_COUNT),
-                parameters | Frame::COUNT_MARK,
-                fill,
-            );
+            let fill = self.defer(move |this| this.masm.fill_arguments(parameters, body));
+            self.masm.branch_if_arguments_missing(parameters, fill);
         }
         self.masm.bind(body);
     }

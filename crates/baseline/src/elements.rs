@@ -38,10 +38,10 @@ impl Compiler<'_> {
     }
 
     fn receivers(&self, slot: Slot) -> Vec<Receiver> {
-        let word = self.cache(slot).word(self.vm, Site::ELEMENTS).0;
         let is_inlined =
-            |&ty: &ElementType| word >> 16 >> ty as u32 & 1 != 0 && !ty.is_bigint() && ty != ElementType::Float16;
-        let typed = ElementType::ALL.into_iter().filter(is_inlined).take(MAX_TYPED_CASES).map(Receiver::Typed);
+            |&element_type: &ElementType| !element_type.is_bigint() && element_type != ElementType::Float16;
+        let typed =
+            self.cache(slot).typed_arrays(self.vm).filter(is_inlined).take(MAX_TYPED_CASES).map(Receiver::Typed);
         let others = [(seen::DENSE, Receiver::Dense), (seen::STRING, Receiver::String)].into_iter();
         typed.chain(others.filter(|&(bits, _)| self.element_feedback(slot, bits)).map(|it| it.1)).collect()
     }
@@ -124,7 +124,7 @@ impl Compiler<'_> {
     pub fn get_keyed(&mut self, op: op::GetKeyed) {
         let receivers = self.receivers(op.slot);
         if receivers.is_empty() {
-            return if self.cache(op.slot).is_for_one_key(self.vm) {
+            return if self.cache(op.slot).only_key(self.vm).is_some() {
                 self.get_named(op.dst, op.object, Some(op.key), op.slot)
             } else {
                 self.call_path(None)
@@ -175,7 +175,7 @@ impl Compiler<'_> {
     pub fn set_keyed(&mut self, op: op::SetKeyed) {
         let receivers = self.receivers(op.slot);
         if receivers.is_empty() {
-            return if self.cache(op.slot).is_for_one_key(self.vm) {
+            return if self.cache(op.slot).only_key(self.vm).is_some() {
                 self.set_named(op.object, Some(op.key), op.value, op.slot)
             } else {
                 self.call_path(None)

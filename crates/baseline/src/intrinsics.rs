@@ -1,7 +1,8 @@
 //! The common cases of small natives, inline at a site that has called nothing else.
 
 use smallblock_bytecode::{Reg, Slot};
-use smallblock_vm::{Array, Cell, Function, FunctionInfo, Object, ValueArray, kind};
+use smallblock_vm::ic::CallTarget;
+use smallblock_vm::{Array, Cell, Function, Object, ValueArray, kind};
 
 use crate::calls::Window;
 use crate::compiler::Compiler;
@@ -38,8 +39,12 @@ impl Compiler<'_> {
     /// Calls the callee in `A`, and leaves the result there.
     pub fn call_or_inline(&mut self, window: Window) {
         // Only the image's functions are sure to outlive the code.
-        let target = self.feedback.word(self.vm, window.slot).as_cell::<FunctionInfo>();
-        let target = target.filter(|info| window.slot != Slot::OVERFLOW && self.vm.heap.in_image(info.reference()));
+        let target = match self.feedback.call_target(self.vm, window.slot) {
+            CallTarget::Closure(closure) => {
+                Some(closure.info(self.vm)).filter(|info| self.vm.heap.in_image(info.reference()))
+            }
+            _ => None,
+        };
         let Some((info, inline)) =
             target.and_then(|info| Some((info, inline_for(info.as_native(self.vm)?.path, window.argc)?)))
         else {
@@ -129,7 +134,7 @@ fn round(this: &mut Compiler, window: Window, to_whole: fn(&mut Masm, Fpr), slow
     this.masm.branch_number(A, false, slow);
     this.masm.unbox_double(X, A);
     to_whole(&mut this.masm, X);
-    this.box_number(X);
+    this.masm.box_number(A, X);
     this.masm.bind(done);
 }
 
@@ -137,7 +142,7 @@ fn sqrt(this: &mut Compiler, window: Window, slow: Label) {
     this.load(A, window.argument(0));
     this.unbox_number(X, A, slow);
     this.masm.sqrt_f64(X);
-    this.box_number(X);
+    this.masm.box_number(A, X);
 }
 
 fn imul(this: &mut Compiler, window: Window, slow: Label) {

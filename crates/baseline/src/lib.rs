@@ -14,11 +14,12 @@ mod calls;
 mod compiler;
 mod elements;
 mod intrinsics;
-mod machine;
+pub mod machine;
 mod properties;
-mod stubs;
+pub mod stubs;
 mod variables;
 
+pub use arithmetic::Rhs;
 use smallblock_vm::tiering::MachineCode;
 use smallblock_vm::{Compiler, FunctionInfo, Vm};
 

@@ -1,11 +1,11 @@
 //! How compiled code uses registers and memory, and the sequences that test and convert values.
 
-use smallblock_bytecode::{Reg, Slot};
+use smallblock_bytecode::{Reg, Slot, TypeTest};
 use smallblock_heap::Heap;
 pub use smallblock_masm::Width::{W8, W16, W32, W64};
 pub use smallblock_masm::{Address, Cond, FloatCond, Fpr, Gpr, Label, MacroAssembler, Native as Masm, Scale, Test};
 use smallblock_vm::ic::Feedback;
-use smallblock_vm::{Value, Vm};
+use smallblock_vm::{Frame, Object, Shape, Value, Vm, shape_flags};
 
 /// The frame's address plus [`FRAME_BIAS`].
 pub const FRAME: Gpr = Masm::SAVED[0];
@@ -120,24 +120,88 @@ pub trait Values: MacroAssembler {
         self.bits_to_f64(double, T);
     }
 
-    /// Boxes a double as an integer, unless it is none. Clobbers `T`.
-    fn box_exact_int(&mut self, value: Gpr, double: Fpr, otherwise: Label) {
+    /// Converts a double that is a 32-bit integer, which -0 is not. Clobbers `T`.
+    fn exact_int(&mut self, value: Gpr, double: Fpr, otherwise: Label) {
         let exact = self.label();
         self.f64_to_int32_exact(value, double, otherwise);
         self.branch(W32, Cond::NotEqual, value, 0, exact);
         self.f64_to_bits(T, double);
         self.branch(W64, Cond::NotEqual, T, 0, otherwise);
         self.bind(exact);
-        self.box_int(value);
     }
 
-    /// Takes `size` bytes of zeros from the nursery, at the offset `CELL`. `size` must not be in `T`, which is clobbered.
-    fn allocate(&mut self, size: impl Into<smallblock_masm::Operand>, full: Label) {
-        self.load(W32, CELL, heap_field(Heap::TOP_OFFSET));
-        self.mov(W32, T, CELL);
+    /// Boxes a double as an integer if it is one. Clobbers `T`.
+    fn box_number(&mut self, value: Gpr, double: Fpr) {
+        let (inexact, done) = (self.label(), self.label());
+        self.exact_int(value, double, inexact);
+        self.box_int(value);
+        self.jump(done);
+        self.bind(inexact);
+        self.box_double(value, double);
+        self.bind(done);
+    }
+
+    /// Goes to `target` if the answer is `when`. Clobbers `T`.
+    fn branch_type(&mut self, value: Gpr, test: TypeTest, when: bool, target: Label) {
+        let (equal, next) = (if when { Cond::Equal } else { Cond::NotEqual }, self.label());
+        let on = |answer: bool| if answer == when { target } else { next };
+        match test {
+            TypeTest::Undefined => self.branch_value(equal, value, Value::UNDEFINED, target),
+            TypeTest::Null => self.branch_value(equal, value, Value::NULL, target),
+            TypeTest::Hole => self.branch_value(equal, value, Value::HOLE, target),
+            TypeTest::Nullish | TypeTest::Boolean => {
+                self.mov(W64, T, value);
+                self.or(W64, T, 1);
+                self.branch_value(equal, T, if test == TypeTest::Nullish { Value::NULL } else { Value::TRUE }, target);
+            }
+            TypeTest::Number => self.branch_number(value, when, target),
+            TypeTest::String => self.branch_tag(equal, value, Value::STRING_TAG, target),
+            TypeTest::Symbol => self.branch_tag(equal, value, Value::SYMBOL_TAG, target),
+            TypeTest::BigInt => self.branch_tag(equal, value, Value::BIGINT_TAG, target),
+            TypeTest::AnyObject => self.branch_object(value, when, target),
+            TypeTest::Object | TypeTest::Function => {
+                let wants_callable = test == TypeTest::Function;
+                if !wants_callable {
+                    self.branch_value(Cond::Equal, value, Value::NULL, on(true));
+                }
+                self.branch_object(value, false, on(false));
+                self.load(W32, T, field(value, Object::SHAPE));
+                let bits = if wants_callable == when { Test::NonZero } else { Test::Zero };
+                self.branch_test(W16, bits, field(T, Shape::FLAGS), shape_flags::CALLABLE, target);
+            }
+        }
+        self.bind(next);
+    }
+
+    /// Takes `size` bytes of zeros from the nursery, at the offset `cell`. Clobbers `T`, which must not be `size`.
+    fn allocate(&mut self, cell: Gpr, size: impl Into<smallblock_masm::Operand>, full: Label) {
+        self.load(W32, cell, heap_field(Heap::TOP_OFFSET));
+        self.mov(W32, T, cell);
         self.add(W32, T, size);
         self.branch(W32, Cond::Above, T, heap_field(Heap::LIMIT_OFFSET), full);
         self.store(W32, heap_field(Heap::TOP_OFFSET), T);
+    }
+
+    /// Clobbers `T`.
+    fn check_stacks(&mut self, frame_bytes: u32, short: Label) {
+        self.lea(W64, T, frame_field(frame_bytes as i32));
+        self.branch(W64, Cond::Above, T, vm_field(Vm::STACK_LIMIT), short);
+        self.branch(W64, Cond::Below, Self::STACK_POINTER, vm_field(Vm::NATIVE_STACK_LIMIT), short);
+    }
+
+    fn branch_if_arguments_missing(&mut self, parameters: u32, target: Label) {
+        self.branch(W32, Cond::Below, frame_field(Frame::ARGUMENT_COUNT), parameters | Frame::COUNT_MARK, target);
+    }
+
+    /// Makes the missing arguments `undefined`, and goes to `then`. Clobbers `T`.
+    fn fill_arguments(&mut self, parameters: u32, then: Label) {
+        self.load(W32, T, frame_field(Frame::ARGUMENT_COUNT));
+        self.and(W32, T, !Frame::COUNT_MARK);
+        let (again, first) = (self.here(), register(Reg::FIRST_ARGUMENT).disp);
+        self.store(W64, Address::indexed(FRAME, T, Scale::X8, first), Value::UNDEFINED.bits());
+        self.add(W32, T, 1);
+        self.branch(W32, Cond::Below, T, parameters, again);
+        self.jump(then);
     }
 }
 

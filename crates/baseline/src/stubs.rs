@@ -6,6 +6,7 @@ use smallblock_bytecode::{FunctionKind, Opcode, Reg, op};
 use smallblock_heap::Heap;
 use smallblock_masm::{Code, arena, install};
 use smallblock_vm::execute::{Path, full_path};
+use smallblock_vm::ic::Feedback;
 use smallblock_vm::tiering::{self, Enter};
 use smallblock_vm::{Function, FunctionInfo, JsString, Object, Shape, Value, Vm, kind, shape_flags};
 
@@ -26,6 +27,8 @@ pub struct Stubs {
     pub barrier: u32,
     /// Sets `T` to whether `A`, which is neither an object nor a constant, is truthy.
     pub truthy: u32,
+    /// Notes the callee `CELL`, whose info is `V`, at the call site whose slot is `T`. Preserves both.
+    pub record_target: u32,
     /// By opcode.
     pub paths: [u32; 256],
     _code: std::sync::Mutex<Code>,
@@ -51,6 +54,7 @@ fn generate() -> Option<Stubs> {
         offset
     };
     let (enter, construct, barrier, truthy) = (stub(&enter), stub(&construct), stub(&barrier), stub(&truthy));
+    let record_target = stub(&record_target);
     let begin = stub(&|masm| forward(masm, tiering::begin_from_machine_code as *const ()));
     let renew = stub(&|masm| forward(masm, tiering::renew_from_machine_code as *const ()));
     let mut paths = [0; 256];
@@ -73,7 +77,7 @@ fn generate() -> Option<Stubs> {
     // SAFETY: `enter` generated the code at this offset with the signature of `Enter`, and it is never freed.
     let enter = unsafe { std::mem::transmute::<*const u8, Enter>(code.address().wrapping_add(enter as usize)) };
     let arena = arena().ok()?.base().addr();
-    Some(Stubs { arena, enter, construct, begin, renew, barrier, truthy, paths, _code: code.into() })
+    Some(Stubs { arena, enter, construct, begin, renew, barrier, truthy, record_target, paths, _code: code.into() })
 }
 
 /// Goes on to a Rust function of the VM, a position and the frame.
@@ -139,7 +143,7 @@ fn construct(masm: &mut Masm) {
     masm.load(W8, A, field(B, Shape::CELL_KIND));
     masm.lea(W32, U, Address::new(A, Object::SIZE as i32 / 8 - i32::from(kind::OBJECT)));
     masm.shl(W32, U, 3);
-    masm.allocate(U, runtime);
+    masm.allocate(CELL, U, runtime);
     masm.store(W32, field(CELL, 0), A);
     masm.store(W32, field(CELL, Object::SHAPE), B);
 
@@ -161,6 +165,20 @@ fn barrier(masm: &mut Masm) {
     masm.parallel_move(&[(Masm::ARG[0], VM), (Masm::ARG[1], CELL), (Masm::ARG[2], U)]);
     masm.call_indirect((tiering::record_write as *const ()).addr() as u64);
     masm.restore_return_address_and(A);
+    masm.ret();
+}
+
+fn record_target(masm: &mut Masm) {
+    let (done, site) = (masm.label(), Address::indexed(FEEDBACK, T, Scale::X4, Feedback::SIZE as i32));
+    masm.branch(W32, Cond::Equal, V, site, done);
+    masm.branch(W32, Cond::Equal, site, Feedback::MANY_TARGETS.0, done);
+    masm.save_return_address_and(CELL);
+    masm.parallel_move(&[(Masm::ARG[0], VM), (Masm::ARG[1], T), (Masm::ARG[3], CELL)]);
+    masm.lea(W64, Masm::ARG[2], frame_field(0));
+    masm.call_indirect((tiering::record_target as *const ()).addr() as u64);
+    masm.restore_return_address_and(CELL);
+    masm.load(W32, V, field(CELL, Function::INFO));
+    masm.bind(done);
     masm.ret();
 }
 

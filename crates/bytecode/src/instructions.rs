@@ -193,10 +193,10 @@ bytecodes! {
     CreateRegExp { dst: Out, regexp: ConstId }
 
     /// Opens a synchronous iteration whose state, opaque to other instructions, takes two registers.
-    GetIterator { state: Regs, source: In }
+    GetIterator { state: Regs, source: In, slot: Slot }
     /// Takes the next value, or jumps to `done` leaving `dst` alone. Once it has finished or thrown, an iteration
     /// stays finished: later steps jump, and closing does nothing. With `skip` the value is not read, for an elision.
-    IteratorStep { state: Regs, skip: bool, done: Label, dst: Out }
+    IteratorStep { state: Regs, skip: bool, slot: Slot, done: Label, dst: Out }
     /// Calls `return` unless the iteration is finished, and finishes it. If `throwing`, errors are swallowed.
     IteratorClose { state: Regs, throwing: bool }
     /// Opens a `for...in` over any value; its state takes four registers.

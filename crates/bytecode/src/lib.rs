@@ -8,6 +8,7 @@
 mod disassemble;
 mod function;
 mod instructions;
+mod liveness;
 mod operand;
 mod positions;
 mod runtime;
@@ -17,6 +18,7 @@ mod writer;
 pub use disassemble::{disassemble, instructions, verify};
 pub use function::{CompiledFunction, Constant, FunctionKind, FunctionStub, Handler, Text, flags};
 pub use instructions::{Instr, Opcode, op};
+pub use liveness::Liveness;
 pub use operand::{ConstId, Label, Operand, Reg, Slot, SlotKind, TypeTest, YieldKind};
 pub use positions::{Position, find_position};
 pub use runtime::{ErrorCode, Runtime, declare, method};

@@ -52,7 +52,7 @@ impl Slot {
 /// What a feedback site records, which decides its size.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum SlotKind {
-    /// Operand types of arithmetic and comparisons.
+    /// Operand types of arithmetic and comparisons, and what is iterated.
     Types,
     /// The target of `Call*` and `New`/`Construct`.
     Call,
@@ -134,7 +134,7 @@ encode_as! {
 macro_rules! byte_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         #[repr(u8)]
         pub enum $name { $($(#[$variant_meta])* $variant,)* }
 

@@ -98,6 +98,12 @@ byte_enum! {
     }
 }
 
+impl Runtime {
+    pub fn always_throws(self) -> bool {
+        matches!(self, Runtime::ThrowError | Runtime::ThrowNotDestructurable)
+    }
+}
+
 byte_enum! {
     /// What `Runtime::ThrowError` throws. `name` is used where the message has one.
     ErrorCode {

@@ -23,7 +23,7 @@ macro_rules! role {
 
 macro_rules! bytecodes {
     ($($(#[$meta:meta])* $name:ident { $($field:ident: $ty:ident),* })*) => {
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         #[repr(u8)]
         pub enum Opcode { $($name,)* }
 

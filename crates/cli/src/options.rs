@@ -20,7 +20,7 @@ Running:
       --script                  Run FILE as a global script
       --module                  Run FILE or CODE as a module
       --preload=SCRIPT          Run the file SCRIPT as a global script first
-      --max-tier=TIER           interpreter, baseline or optimized (the default: the best there is)
+      --max-tier=TIER           interpreter, baseline or optimized (the default)
       --jitless                 Make no machine code; the same as --max-tier=interpreter
       --always-baseline         Compile each function to machine code on its first call
 
@@ -30,6 +30,9 @@ Looking inside:
       --print-bytecode-filter=NAME
                                 The same, only for functions called NAME; a final * matches any ending
       --trace-ic                Print each change to an inline cache
+      --trace-opt               Print a line for each function that is optimized
+      --trace-deopt             Print where and why optimized code is dropped
+      --print-ir                Print the optimizer's graph of each function
       --trace-gc                Print a line for each garbage collection
 
 Testing:
@@ -38,6 +41,7 @@ Testing:
       --expose-test262          Define print() and $262, and ignore unhandled rejections
       --allow-natives-syntax    Allow calls such as %HaveSameMap(a, b)
       --script-name=PATH        Run FILE as if it were at PATH, for errors and imports
+      --stress-jit              Optimize functions almost at once
       --stress-gc               Collect every few allocations
 
   -h, --help                    Print this help
@@ -106,6 +110,10 @@ pub fn parse(mut parser: Parser) -> Result<Command, lexopt::Error> {
             "--print-bytecode" => filter = filter.or(Some("*".into())),
             "--print-bytecode-filter" => filter = Some(parser.value()?.string()?),
             "--trace-ic" => isolate = isolate.trace_ic(true),
+            "--trace-opt" => isolate = isolate.trace_opt(true),
+            "--trace-deopt" => isolate = isolate.trace_deopt(true),
+            "--print-ir" => isolate = isolate.print_ir(true),
+            "--stress-jit" => isolate = isolate.stress_jit(true),
             "--trace-gc" => isolate = isolate.trace_gc(true),
             "--no-atomics-wait" => isolate = isolate.can_block(false),
             "--expose-gc" => options.expose_gc = true,

@@ -34,3 +34,8 @@ fn jitless() {
 fn always_baseline() {
     run_cases(&["--always-baseline"]);
 }
+
+#[test]
+fn stress_jit() {
+    run_cases(&["--stress-jit"]);
+}

@@ -13,7 +13,7 @@ pub struct Fpr(pub u8);
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Label(pub(crate) u32);
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Width {
     W8,
     W16,
@@ -109,7 +109,7 @@ conversions! {
 }
 
 /// An integer comparison. `Less` and `Greater` are signed; `Below` and `Above` are unsigned.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Cond {
     Equal,
     NotEqual,
@@ -149,7 +149,7 @@ pub enum Test {
 }
 
 /// A comparison of doubles. If either is NaN, only those that say `Unordered` hold.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum FloatCond {
     Equal,
     NotEqual,

@@ -30,7 +30,7 @@ pub enum Tier {
     Interpreter,
     /// Machine code made in one pass.
     Baseline,
-    /// The best tier that there is, which at present is the baseline compiler.
+    /// Machine code that bets on the types seen so far.
     #[default]
     Optimized,
 }
@@ -93,6 +93,30 @@ impl Builder {
         self
     }
 
+    /// Prints a line for each function that is optimized.
+    pub fn trace_opt(mut self, on: bool) -> Builder {
+        self.settings.trace_opt = on;
+        self
+    }
+
+    /// Prints where and why optimized code is dropped.
+    pub fn trace_deopt(mut self, on: bool) -> Builder {
+        self.settings.trace_deopt = on;
+        self
+    }
+
+    /// Prints the optimizer's graph of each function.
+    pub fn print_ir(mut self, on: bool) -> Builder {
+        self.settings.print_ir = on;
+        self
+    }
+
+    /// Optimizes functions almost at once, to find bugs in the engine.
+    pub fn stress_jit(mut self, on: bool) -> Builder {
+        self.settings.stress_jit = on;
+        self
+    }
+
     /// Prints a line for each garbage collection.
     pub fn trace_gc(mut self, on: bool) -> Builder {
         self.settings.heap.trace = on;
@@ -107,10 +131,9 @@ impl Builder {
 
     /// Starts the isolate. Fails if the system refuses it address space.
     pub fn build(self) -> Result<Isolate> {
-        let compiler = Some(smallblock_baseline::BASELINE);
-        let baseline = compiler.filter(|_| self.max_tier >= Tier::Baseline);
-        let always_baseline = self.settings.always_baseline && baseline.is_some();
-        let settings = Settings { baseline, always_baseline, ..self.settings };
+        let baseline = (self.max_tier >= Tier::Baseline).then_some(smallblock_baseline::BASELINE);
+        let optimizer = (self.max_tier >= Tier::Optimized).then_some(smallblock_optimizer::OPTIMIZER);
+        let settings = Settings { baseline, optimizer, ..self.settings };
         Ok(Isolate { vm: Vm::new(settings, smallblock_builtins::library(), Some(image()?))? })
     }
 }

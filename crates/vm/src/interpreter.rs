@@ -103,11 +103,9 @@ fn prepare_this_quickly(vm: &mut Vm, window: Frame, function: Function) -> Optio
 
 /// Renews a loop's budget. If the function has machine code now, runs the rest of the frame there.
 #[cold]
-fn leave_loop(vm: &mut Vm, frame: Frame, header: u32) -> JsResult<Option<JsResult<Value>>> {
+fn leave_loop(vm: &mut Vm, frame: Frame, header: u32, hands_back: bool) -> JsResult<Option<JsResult<Value>>> {
     (vm.frame, vm.pc) = (frame, header + op::LoopHeader::SIZE as u32);
-    vm.renew_budget()?;
-    let info = frame.info(vm);
-    Ok(vm.entry_point(info, header - info.code_start(vm)).map(|entry| vm.enter(frame, entry)))
+    Ok(vm.renew_in_loop(header)?.map(|entry| if hands_back { Ok(vm.hand_back(entry)) } else { vm.enter(frame, entry) }))
 }
 
 /// The frame and position of the handler for an exception at `pc`, among the frames up to `outermost`.
@@ -127,9 +125,24 @@ fn find_handler(vm: &Vm, outermost: Frame, mut frame: Frame, mut pc: u32) -> Opt
 }
 
 /// Runs `outermost` from the cage offset `start` until it returns, suspends or throws.
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn run(vm: &mut Vm, outermost: Frame, start: u32) -> JsResult<Value> {
-    let (mut frame, mut pc) = (outermost, Pc::at(vm, start));
+    run_within(vm, outermost, outermost, start, false)
+}
+
+/// [`run`], starting in a frame that `outermost` has called, directly or not.
+///
+/// With `hands_back`, machine code that can take over `outermost` is not called: the result is `JUMP_TO_ENTRY`, and the
+/// caller jumps there. Otherwise a loop that keeps leaving optimized code would nest deeper each time.
+#[inline(never)]
+pub(crate) fn run_within(
+    vm: &mut Vm,
+    outermost: Frame,
+    mut frame: Frame,
+    start: u32,
+    hands_back: bool,
+) -> JsResult<Value> {
+    let mut pc = Pc::at(vm, start);
     loop {
         // Each `break` gives the end of the instruction that threw.
         let thrown_at: u32 = 'dispatch: loop {
@@ -191,7 +204,7 @@ pub(crate) fn run(vm: &mut Vm, outermost: Frame, start: u32) -> JsResult<Value> 
                     frame.push($op.base.0.into(), pc.offset(vm), $flags, $op.argc.into());
                     if let Some(function) = $window.get(Reg::CALLEE).as_function(vm) {
                         let info = function.info(vm);
-                        frame.feedback().record_target(vm, $op.slot, info);
+                        frame.feedback().record_target(vm, $op.slot, function, info);
                         if ($flags == 0
                             || (info.entry(vm) == 0 && prepare_this_quickly(vm, $window, function).is_some()))
                             && let Some(start) = begin_quickly(vm, $window, info)
@@ -326,7 +339,7 @@ pub(crate) fn run(vm: &mut Vm, outermost: Frame, start: u32) -> JsResult<Value> 
                 Opcode::Jump => pc = pc.jump(pc.operands::<op::Jump>().target),
                 Opcode::LoopHeader => {
                     if !frame.feedback().charge(vm, 1) {
-                        match leave_loop(vm, frame, pc.offset(vm)) {
+                        match leave_loop(vm, frame, pc.offset(vm), hands_back && frame == outermost) {
                             Ok(None) => {}
                             Ok(Some(Ok(value))) => {
                                 return_value!(value);

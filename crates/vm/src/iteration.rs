@@ -43,6 +43,11 @@ impl Vm {
             })?)
     }
 
+    /// Whether [`Vm::iterates_by_index`] is known to hold for a realm's plain arrays.
+    pub fn arrays_iterate_by_index(&self, realm: Realm) -> bool {
+        self.guard_is_valid(realm, Guard::ArrayIteration) && self.guard_is_valid(realm, Guard::ArrayIteratorNext)
+    }
+
     /// Calls a value's `Symbol.iterator` or `Symbol.asyncIterator` method, if it has one.
     pub(crate) fn open_iterator(&mut self, iterable: Value, key: Key) -> JsResult<Option<Object>> {
         let method = if iterable.is_nullish() { iterable } else { iterable.get(self, key)? };

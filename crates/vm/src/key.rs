@@ -85,7 +85,7 @@ impl Key {
 
     /// The key in a constant that the bytecode uses as a name.
     #[inline(always)]
-    pub(crate) fn of_constant(name: Value) -> Key {
+    pub fn of_constant(name: Value) -> Key {
         Key(NonZeroU32::new(name.bits() as u32).unwrap_or(NonZeroU32::MIN))
     }
 

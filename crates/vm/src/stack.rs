@@ -208,6 +208,12 @@ impl Vm {
         if marker.as_ptr().addr() < self.stack.native_limit { Err(self.stack_overflow()) } else { Ok(()) }
     }
 
+    /// Whether there is room to build a graph, which recurses as deep as it inlines and checks nothing.
+    pub(crate) fn has_stack_to_spare(&self) -> bool {
+        let marker = std::mem::MaybeUninit::<u8>::uninit();
+        marker.as_ptr().addr() > self.stack.native_limit + 4 * NATIVE_MARGIN
+    }
+
     #[cold]
     pub fn stack_overflow(&mut self) -> Throw {
         self.range_error("Maximum call stack size exceeded")
@@ -239,7 +245,10 @@ impl Vm {
     /// Zeroes the dead part of the stack, and returns how many words remain for the collector to trace.
     pub(crate) fn live_stack_words(&mut self) -> usize {
         let used = self.stack.index_of(self.stack.limit);
-        let end = |frame: Frame| (self.stack.index_of(frame.0) + frame.extent(self)).min(used);
+        let end = |frame: Frame| {
+            let words = frame.extent(self).max(frame.info(self).optimized_frame_bytes(self) as usize / 8);
+            (self.stack.index_of(frame.0) + words).min(used)
+        };
         let live = self.frames().next().map_or(Frame::HEADER_WORDS, |(frame, _)| end(frame));
         // An outer frame may reach further than the innermost, and will use its registers with no further check.
         let reach = self.frames().map(|(frame, _)| end(frame)).fold(live, usize::max);

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use smallblock_bytecode::{Instruction, op};
+use smallblock_bytecode::{Instruction, Slot, op};
 use smallblock_heap::{Ref, Space};
 
 use crate::call::Dispatch;
@@ -46,23 +46,44 @@ pub unsafe trait Compiler: Sync {
 pub(crate) struct Tiering {
     pub code_base: usize,
     enter: Option<Enter>,
+    /// Where the frame that left optimized code goes on.
+    pub next_address: usize,
+    pub has_detached: bool,
 }
 
 /// A function must run for about as long as compiling it will take.
 pub(crate) fn first_budget(vm: &Vm, info: FunctionInfo) -> i32 {
     match vm.settings.baseline {
         None => POLL_BUDGET,
-        Some(_) if vm.settings.always_baseline => 0,
+        Some(_) if vm.settings.always_baseline || vm.settings.stress_jit => 0,
         Some(_) => 16 * CALL_COST + info.bytecode(vm).map_or(0, |code| code.len(vm) / 8) as i32,
     }
 }
 
 impl Vm {
-    /// The innermost frame's function has spent its budget.
+    /// A call has spent the last of the innermost function's budget.
     #[cold]
-    pub(crate) fn renew_budget(&mut self) -> JsResult<()> {
+    fn renew_in_call(&mut self) -> JsResult<()> {
+        let feedback = self.frame.feedback();
+        self.renew_budget()?;
+        if feedback.renewals(self) > 1 {
+            feedback.set_call_renewals(self, feedback.call_renewals(self).saturating_add(1));
+        }
+        self.consider_optimizing(self.frame.info(self), None).map(drop)
+    }
+
+    /// Likewise for the loop header at the cage offset `header`. Returns the best machine code that takes over there.
+    #[cold]
+    pub(crate) fn renew_in_loop(&mut self, header: u32) -> JsResult<Option<u32>> {
+        let info = self.frame.info(self);
+        let offset = header - info.code_start(self);
+        self.renew_budget()?;
+        Ok(self.consider_optimizing(info, Some(offset))?.or_else(|| self.entry_point(info, offset)))
+    }
+
+    fn renew_budget(&mut self) -> JsResult<()> {
         let (info, feedback) = (self.frame.info(self), self.frame.feedback());
-        feedback.set_budget(self, POLL_BUDGET);
+        feedback.set_budget(self, if self.settings.stress_jit { CALL_COST } else { POLL_BUDGET });
         self.poll()?;
         let Some(compiler) = self.settings.baseline else { return Ok(()) };
         // Baseline code has inline paths only for what had been seen when it was made. So it is made again if more has
@@ -82,9 +103,12 @@ impl Vm {
             let entry_points = Bytes::from_words(self, code.entry_points.as_flattened(), Space::Old)?;
             // Older code may still be running, so all of it lives as long as the function.
             self.heap.add_external(info.reference(), code.owner, code.size);
-            self.tiering = Tiering { code_base: code.arena, enter: Some(code.enter) };
+            (self.tiering.code_base, self.tiering.enter) = (code.arena, Some(code.enter));
             info.set_entry_points(self, Some(entry_points));
-            info.set_entry(self, code.entry);
+            if info.entry(self) == feedback.baseline_entry(self) {
+                info.set_entry(self, code.entry);
+            }
+            feedback.set_baseline_entry(self, code.entry);
             feedback.set_compiled_for(self, fingerprint);
         }
         Ok(())
@@ -96,7 +120,7 @@ impl Vm {
         self.pc = 0;
         self.reserve_stack(frame, info.frame_bytes(self) as usize / 8)?;
         let feedback = info.feedback(self).expect("dispatch made it");
-        if frame.begin(self, info, feedback) { Ok(()) } else { self.renew_budget() }
+        if frame.begin(self, info, feedback) { Ok(()) } else { self.renew_in_call() }
     }
 
     /// Runs the innermost frame from its start, in its function's best tier.
@@ -122,6 +146,11 @@ impl Vm {
     pub(crate) fn entry_point(&self, info: FunctionInfo, offset: u32) -> Option<u32> {
         let points: &[[u32; 2]] = info.entry_points(self)?.as_words(self).as_chunks().0;
         points.binary_search_by_key(&offset, |point| point[0]).ok().map(|index| points[index][1])
+    }
+
+    pub(crate) fn hand_back(&mut self, entry: u32) -> Value {
+        self.tiering.next_address = self.tiering.code_base + entry as usize;
+        JUMP_TO_ENTRY
     }
 
     #[inline]
@@ -178,10 +207,8 @@ pub extern "C" fn begin_from_machine_code(vm: &mut Vm, _: u32, frame: Frame) -> 
 /// over the loop, or zero if it threw.
 pub extern "C" fn renew_from_machine_code(vm: &mut Vm, pc: u32, frame: Frame) -> usize {
     (vm.frame, vm.pc) = (frame, pc);
-    let info = frame.info(vm);
-    let header = pc - op::LoopHeader::SIZE as u32 - info.code_start(vm);
-    let entry = vm.renew_budget().map(|()| vm.entry_point(info, header).expect("every loop header is an entry point"));
-    entry.map_or(0, |entry| vm.tiering.code_base + entry as usize)
+    let entry = vm.renew_in_loop(pc - op::LoopHeader::SIZE as u32);
+    entry.map_or(0, |entry| vm.tiering.code_base + entry.expect("every loop header is an entry point") as usize)
 }
 
 /// The slow path of the write barrier, for the value slot at the cage offset `slot`.
@@ -189,4 +216,9 @@ pub extern "C" fn record_write(vm: &mut Vm, holder: u32, slot: u32) {
     if let (Some(holder), Some(target)) = (Ref::new(holder), smallblock_heap::value_ref(vm.read(slot))) {
         vm.heap.record_write(holder, slot, target, true);
     }
+}
+
+/// Notes at a call site of `frame` a callee that is not the one it has.
+pub extern "C" fn record_target(vm: &mut Vm, slot: u16, frame: Frame, callee: Function) {
+    frame.feedback().widen_target(vm, Slot(slot), callee);
 }

@@ -57,7 +57,7 @@ impl Value {
     }
 
     #[inline(always)]
-    pub(crate) const fn from_bits(bits: u64) -> Value {
+    pub const fn from_bits(bits: u64) -> Value {
         Value(bits)
     }
 

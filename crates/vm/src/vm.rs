@@ -20,6 +20,13 @@ pub struct Settings {
     pub heap: Config,
     /// The baseline compiler. Without one, everything is interpreted.
     pub baseline: Option<&'static dyn Compiler>,
+    /// The optimizing compiler, which needs the baseline one.
+    pub optimizer: Option<&'static dyn crate::optimized::Optimizer>,
+    /// Optimize almost at once, and on the isolate's own thread.
+    pub stress_jit: bool,
+    pub trace_opt: bool,
+    pub trace_deopt: bool,
+    pub print_ir: bool,
     /// Compile each function on its first call.
     pub always_baseline: bool,
     /// Let scripts call the library's testing primitives as `%Name(...)`.
@@ -45,6 +52,8 @@ pub(crate) struct Roots {
     pub orphan_shapes: Option<WeakArray>,
     /// Guards the empty prototype chain.
     pub always_valid: Option<Validity>,
+    /// The validity of all code that relies on `Needs::assumptions`.
+    pub assumers: Option<WeakArray>,
     pub megamorphic_cache: Option<WeakArray>,
     /// The function or, for a syntax error, the script where the pending exception was thrown.
     pub thrown_in: Option<FunctionInfo>,
@@ -94,6 +103,8 @@ pub struct Vm {
     pub(crate) thrown_at: u32,
     pub(crate) termination: Option<Termination>,
     interrupt: Arc<AtomicBool>,
+    /// The flag inside `interrupt`, for machine code.
+    interrupt_address: usize,
     random_state: u64,
     pub(crate) bigint_scratch: Option<Box<Scratch>>,
     /// Pending promise jobs, in a format that `promise` owns. A root.
@@ -118,6 +129,8 @@ impl Vm {
     pub const STACK_LIMIT: usize = offset_of!(Vm, stack.limit);
     pub const NATIVE_STACK_LIMIT: usize = offset_of!(Vm, stack.native_limit);
     pub const CODE_BASE: usize = offset_of!(Vm, tiering.code_base);
+    pub const INTERRUPT_FLAG: usize = offset_of!(Vm, interrupt_address);
+    pub const NEXT_ADDRESS: usize = offset_of!(Vm, tiering.next_address);
     pub const HEAP: usize = offset_of!(Vm, heap);
     pub const CHARACTERS: usize = offset_of!(Vm, roots.characters);
     pub const MEGAMORPHIC_CACHE: usize = offset_of!(Vm, roots.megamorphic_cache);
@@ -126,7 +139,7 @@ impl Vm {
 impl Vm {
     /// Starts from `image`, or with no image from an empty heap in which the caller then calls [`Vm::bootstrap`].
     pub fn new(settings: Settings, library: &'static Library, image: Option<&Image>) -> std::io::Result<Box<Vm>> {
-        let (stack, atoms) = (Stack::new(), Atoms::new());
+        let (stack, atoms, interrupt) = (Stack::new(), Atoms::new(), Arc::<AtomicBool>::default());
         let mut vm = Box::new(Vm {
             frame: stack.base_frame(),
             pc: 0,
@@ -145,7 +158,8 @@ impl Vm {
             settings,
             thrown_at: 0,
             termination: None,
-            interrupt: Arc::default(),
+            interrupt_address: interrupt.as_ptr().addr(),
+            interrupt,
             bigint_scratch: None,
             jobs: VecDeque::new(),
             job_number: 0,

@@ -26,8 +26,8 @@ const HANDLES: &[&str] = &[
     "FunctionInfo",
     "Word",
 ];
-/// The fields of `Vm` that it reports as roots.
-const ROOTS: &[&str] = &["jobs: VecDeque<Value>", "handles: Vec<Value>"];
+/// The fields of `Vm` that it reports as roots, and that of `Needs`, which is moved there before any allocation.
+const ROOTS: &[&str] = &["jobs: VecDeque<Value>", "handles: Vec<Value>", "values: Vec<Value>,"];
 
 /// Whether a line names a container with a handle among its type arguments.
 fn holds_handle(line: &str) -> bool {

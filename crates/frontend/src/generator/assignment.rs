@@ -382,7 +382,7 @@ impl<'a> Generator<'_, 'a> {
     fn array_pattern(&mut self, elements: Exprs<'a>, mode: Mode, source: Reg, subject: Span) {
         let state = self.allocate(2);
         self.point_at(subject);
-        self.out.emit_get_iterator(state, source);
+        self.get_iterator(state, source);
         let end = self.label();
         self.closing_on_exit(OpenIterator::Sync(state), end, |g| {
             for element in elements {
@@ -405,7 +405,7 @@ impl<'a> Generator<'_, 'a> {
     fn step_or_undefined(&mut self, state: Reg, skip: bool, dst: Reg) {
         let next = self.label();
         self.out.emit_load_undefined(dst);
-        self.out.emit_iterator_step(state, skip, next, dst);
+        self.iterator_step(state, skip, next, dst);
         self.bind(next);
     }
 
@@ -413,7 +413,7 @@ impl<'a> Generator<'_, 'a> {
         let (item, done) = (self.with_temporaries(Self::temporary), self.label());
         self.out.emit_create_array(array, item, 0);
         let header = self.loop_header();
-        self.out.emit_iterator_step(state, false, done, item);
+        self.iterator_step(state, false, done, item);
         self.out.emit_append(array, item);
         self.jump(header);
         self.bind(done);

@@ -139,7 +139,7 @@ impl<'a> Generator<'_, 'a> {
                     g.jump(header);
                 }
                 Iteration::Of => {
-                    g.out.emit_iterator_step(state, false, end, item);
+                    g.iterator_step(state, false, end, item);
                     g.closing_on_exit(OpenIterator::Sync(state), header, body);
                 }
                 Iteration::AwaitOf => {
@@ -161,7 +161,7 @@ impl<'a> Generator<'_, 'a> {
         self.point_at(statement.source.span);
         match statement.iteration {
             Iteration::In => self.out.emit_for_in_prepare(state, source),
-            Iteration::Of => self.out.emit_get_iterator(state, source),
+            Iteration::Of => self.get_iterator(state, source),
             Iteration::AwaitOf => self.open_iterator(Runtime::GetAsyncIterator, source, state),
         }
         self.leave_scope(mark);

@@ -235,6 +235,16 @@ impl<'g, 'a> Generator<'g, 'a> {
         self.out.slot(kind)
     }
 
+    fn get_iterator(&mut self, state: Reg, source: Reg) {
+        let slot = self.slot(SlotKind::Types);
+        self.out.emit_get_iterator(state, source, slot);
+    }
+
+    fn iterator_step(&mut self, state: Reg, skip: bool, done: Label, dst: Reg) {
+        let slot = self.slot(SlotKind::Types);
+        self.out.emit_iterator_step(state, skip, slot, done, dst);
+    }
+
     fn label(&mut self) -> Label {
         self.out.label()
     }

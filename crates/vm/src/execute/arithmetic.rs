@@ -35,7 +35,7 @@ fn binary_quickly(operator: Binary, vm: &mut Vm, frame: Frame, slot: Slot, a: Va
     }
     let result = operator.on_doubles(a.as_number()?, b.as_number()?);
     if operator != Binary::Div || !(a.is_int() && b.is_int() && result.is_int()) {
-        frame.feedback().record_types(vm, slot, seen::DOUBLE);
+        frame.feedback().record_types(vm, slot, seen::doubles(a, b));
     }
     Some(result)
 }
@@ -53,7 +53,7 @@ macro_rules! binary {
             #[inline(always)]
             fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
                 let (a, b) = (frame.get(self.lhs), Source::value(self.rhs, frame));
-                frame.feedback().record_types(vm, self.slot, seen::of(a) | seen::of(b));
+                frame.feedback().record_types(vm, self.slot, seen::in_arithmetic(a) | seen::in_arithmetic(b));
                 finish(frame, self.dst, Binary::$operator.apply(vm, a, b)?)
             }
         }
@@ -87,7 +87,7 @@ macro_rules! unary {
             }
 
             fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
-                frame.feedback().record_types(vm, self.slot, seen::of(frame.get(self.src)));
+                frame.feedback().record_types(vm, self.slot, seen::in_arithmetic(frame.get(self.src)));
                 finish(frame, self.dst, with_constant(vm, Binary::$operator, frame.get(self.src), $constant)?)
             }
         }
@@ -114,7 +114,7 @@ fn compare_quickly(comparison: Comparison, vm: &mut Vm, frame: Frame, slot: Slot
         return Some(comparison.on(a, b));
     }
     let (types, answer) = match (comparison, a.as_number().zip(b.as_number())) {
-        (_, Some((a, b))) => (seen::DOUBLE, comparison.on(a, b)),
+        (_, Some((x, y))) => (seen::doubles(a, b), comparison.on(x, y)),
         (Comparison::StrictEqual | Comparison::Equal, _) if a.is_string() && b.is_string() => {
             (seen::STRING, a.as_string()?.equals_quickly(vm, b.as_string()?)?)
         }

@@ -132,6 +132,9 @@ fn store(vm: &mut Vm, site: Site, access: Access, receiver: Value, key: Value, v
             object.expect_dynamic_key(vm, key)?;
         }
     }
+    if key.as_small_index().is_some() {
+        site.record_elements(vm, seen::OTHER.into());
+    }
     store_generically(vm, access, receiver, key, value).map(|()| false)
 }
 
@@ -171,6 +174,7 @@ impl Execute for op::DefineKeyed {
     #[inline(always)]
     fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         let (object, index) = (frame.get(self.object).as_object()?, frame.get(self.key).as_int()?);
+        site(frame, self.slot).record_elements(vm, seen::DENSE.into());
         (object.can_append(vm) && object.try_set_element(vm, index as u32, frame.get(self.value))).then_some(false)
     }
 
@@ -191,6 +195,7 @@ impl Execute for op::Has {
     #[inline(always)]
     fn fast(&self, vm: &mut Vm, frame: Frame) -> Option<bool> {
         frame.get(self.object).as_object()?.dense_element(vm, frame.get(self.key).as_int()? as u32)?;
+        site(frame, self.slot).record_elements(vm, seen::DENSE.into());
         frame.set(self.dst, true);
         Some(false)
     }

@@ -4,6 +4,7 @@ use smallblock_bytecode::{Reg, TypeTest, op};
 
 use super::globals::not_initialized;
 use super::{Execute, finish, produce};
+use crate::ic::seen;
 use crate::shape_flags::DICTIONARY;
 use crate::*;
 
@@ -151,6 +152,9 @@ impl Execute for op::GetIterator {
 
     fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
         let iteration = Iteration::open(vm, frame.get(self.source))?;
+        if frame.get(self.source).as_object().is_none_or(|it| it.shape(vm) != vm.realm().array_shape(vm)) {
+            frame.feedback().record_types(vm, self.slot, seen::OTHER);
+        }
         frame.set(self.state, iteration.iterator);
         finish(frame, self.state.plus(1), iteration.next)
     }
@@ -162,6 +166,7 @@ impl Execute for op::IteratorStep {
         let Iteration { iterator, next } = iteration(frame, self.state);
         let (index, array) = (next.as_int()?, iterator.as_array(vm)?);
         if index as u32 >= array.length(vm) {
+            frame.feedback().record_types(vm, self.slot, seen::HOLE);
             frame.set(self.state.plus(1), Value::HOLE);
             return Some(true);
         }
@@ -172,6 +177,7 @@ impl Execute for op::IteratorStep {
 
     fn slow(self, vm: &mut Vm, frame: Frame) -> JsResult<bool> {
         let mut iteration = iteration(frame, self.state);
+        frame.feedback().record_types(vm, self.slot, seen::OTHER);
         let step = iteration.advance(vm, self.skip);
         frame.set(self.state.plus(1), iteration.next);
         step?.map_or(Ok(true), |value| finish(frame, self.dst, value))

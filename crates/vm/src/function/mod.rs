@@ -27,6 +27,8 @@ cell! {
         feedback: Option<Feedback>,
         bytecode: Option<Bytes>,
         frame_bytes: u32,
+        /// How far its optimized code, with what that inlines, reaches on the value stack.
+        optimized_frame_bytes: u32,
         parameter_count: u16,
         /// One more than its index among the library's natives, or zero if it is JavaScript.
         native: u16,
@@ -194,6 +196,9 @@ impl Function {
             shape.set_transition_code(vm, shape.transition_code(vm) + 1);
             if shape.transition_code(vm) == OBJECTS_TO_LEARN_FROM {
                 shape.shrink_to_fit(vm, Function::expected_properties(vm, new_target) as u8);
+                if let Some(feedback) = function.and_then(|function| function.info(vm).feedback(vm)) {
+                    feedback.set_last_instance_shape(vm, Word::weak(shape));
+                }
             }
             return Ok(shape);
         }
@@ -201,7 +206,8 @@ impl Function {
         let Some(function) = function.filter(|function| function.prototype(vm) == Some(prototype)) else {
             return Shape::root(vm, Some(prototype), Class::Ordinary, 0, Object::DEFAULT_IN_OBJECT);
         };
-        let room = (Function::expected_properties(vm, new_target) + SPARE_PROPERTIES).min(Shape::MAX_SHARED_PROPERTIES);
+        let room =
+            (Function::expected_properties(vm, new_target) + SPARE_PROPERTIES).min(kind::MAX_OBJECT_SLOTS.into());
         let shape = Shape::new(vm, Some(prototype), Class::Ordinary, 0, room as u8)?;
         shape.add_flags(vm, LEARNING_SIZE);
         function.set_instance_shape(vm, Some(shape));
@@ -213,7 +219,7 @@ impl Function {
         let classes = std::iter::successors(Some(constructor), |class| class.shape(vm).prototype(vm));
         let functions = classes.take(MAX_CLASS_DEPTH).map_while(|class| class.as_function(vm));
         let sum: u32 = functions.map(|function| u32::from(function.info(vm).expected_properties(vm))).sum();
-        sum.min(Shape::MAX_SHARED_PROPERTIES)
+        sum.min(kind::MAX_OBJECT_SLOTS.into())
     }
 
     /// The shape of new closures of one kind: `length`, `name`, and `prototype` if it has these attributes.

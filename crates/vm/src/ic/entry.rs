@@ -102,6 +102,11 @@ impl Entry {
     pub const HOLDER: i32 = offset_of!(Entry, holder) as i32;
     pub const VALIDITY: i32 = offset_of!(Entry, validity) as i32;
     pub const SIZE: u32 = size_of::<Entry>() as u32;
+
+    /// Whether it has no guard, or one that holds.
+    pub fn is_valid(self, vm: &Vm) -> bool {
+        self.handler.action() < Action::Holder || self.validity.as_cell::<Validity>().is_some_and(|it| it.valid(vm))
+    }
 }
 
 /// The cage offset of an entry, which is read a field at a time.

@@ -8,12 +8,13 @@ mod resolve;
 mod site;
 
 pub use entry::{Action, Entry, Handler, NUMBER_SHAPE, STRING_SHAPE};
+pub use resolve::Inherited;
 pub use site::{Access, Site, megamorphic};
 use smallblock_bytecode::{ConstId, Slot};
 use smallblock_heap::Space;
 
 use crate::cell::{cell, kind};
-use crate::{Cell, FunctionInfo, JsResult, Key, Value, ValueArray, Vm, Word};
+use crate::{Bytes, Cell, Function, FunctionInfo, JsResult, Key, Shape, Value, ValueArray, Vm, WeakArray, Word};
 
 cell! {
     /// What a function has seen at each of its sites, as [`Word`]s.
@@ -26,6 +27,23 @@ cell! {
         renewals: u32,
         /// The [`Feedback::fingerprint`] from which its machine code was made.
         compiled_for: u32,
+        baseline_entry: u32,
+        /// How often it has lost optimized code, and `renewals` the last time.
+        losses: u8,
+        /// How many of `renewals` came at a call.
+        call_renewals: u8,
+        renewals_at_loss: u32,
+        /// For each offset of the bytecode, how many bets were lost there.
+        failures: Option<Bytes>,
+        /// Optimized code that takes over at a loop, the loop's offset, and how often another loop has asked since.
+        loop_entry: u32,
+        loop_header: u32,
+        loop_misses: u32,
+        /// The table of the code being compiled, and those of all the code that has been.
+        pending_table: Option<ValueArray>,
+        tables: Option<WeakArray>,
+        /// The shape of the objects that its latest closure constructs.
+        last_instance_shape: Word,
     }
 }
 
@@ -37,13 +55,28 @@ pub mod seen {
     pub const STRING: u8 = 4 | RAW;
     pub const BIGINT: u8 = 8 | RAW;
     pub const OTHER: u8 = 16 | RAW;
+    /// A boolean, `null` or `undefined`, in arithmetic. A comparison counts them as `OTHER`.
+    pub const CONSTANT: u8 = 128 | RAW;
+    /// With neither of these, `DOUBLE` was only ever the result.
+    pub const LEFT_DOUBLE: u8 = 32 | DOUBLE;
+    pub const RIGHT_DOUBLE: u8 = 64 | DOUBLE;
 
     /// A keyed site has used dense elements.
     pub const DENSE: u8 = 2 | RAW;
-    /// ... a hole, or an index past the end.
+    /// ... a hole, or an index past the end. For an iteration: that it has finished.
     pub const HOLE: u8 = 8 | RAW;
     /// ... a typed array. The word's upper half has a bit for each element type.
     pub const TYPED: u8 = 32 | RAW;
+
+    /// For two numbers.
+    #[inline(always)]
+    pub fn doubles(a: crate::Value, b: crate::Value) -> u8 {
+        (if a.is_int() { DOUBLE } else { LEFT_DOUBLE }) | if b.is_int() { DOUBLE } else { RIGHT_DOUBLE }
+    }
+
+    pub fn in_arithmetic(value: crate::Value) -> u8 {
+        if value.is_nullish() || value.as_bool().is_some() { CONSTANT } else { of(value) }
+    }
 
     pub fn of(value: crate::Value) -> u8 {
         match value {
@@ -56,8 +89,18 @@ pub mod seen {
     }
 }
 
+/// What a call site has called.
+#[derive(Clone, Copy)]
+pub enum CallTarget {
+    None,
+    Closure(Function),
+    /// Several closures of one function.
+    Function(FunctionInfo),
+    Many,
+}
+
 impl Feedback {
-    /// What a call site holds once it has seen several functions. Before that it holds the one's info, weakly.
+    /// What a call site holds once it has seen several functions. Before that it holds a closure or an info, weakly.
     pub const MANY_TARGETS: Word = Word::raw(0);
 
     pub(crate) fn new(vm: &mut Vm, info: FunctionInfo) -> JsResult<Feedback> {
@@ -79,13 +122,17 @@ impl Feedback {
         vm.read_field(self.offset(), Self::slot_offset(slot))
     }
 
+    pub fn instance_shape(self, vm: &Vm) -> Option<Shape> {
+        self.last_instance_shape(vm).as_cell()
+    }
+
     /// A hash of the actions and types recorded so far. It ignores which shapes and functions they were for.
     pub(crate) fn fingerprint(self, vm: &Vm) -> u32 {
         let mix = |hash: u32, word: &Word| {
             (hash.rotate_left(5) ^ word.as_raw().unwrap_or((*word != Word::NONE).into())).wrapping_mul(0x9e37_79b9)
         };
         vm.slice(self.offset() + Self::SIZE, self.len(vm)).iter().fold(0, |hash, word: &Word| {
-            let list = word.as_cell::<crate::WeakArray>().filter(|_| word.is_strong());
+            let list = word.as_cell::<WeakArray>().filter(|_| word.is_strong());
             list.map_or(&[][..], |list| list.as_slice(vm)).iter().fold(mix(hash, word), mix)
         })
     }
@@ -108,12 +155,31 @@ impl Feedback {
     }
 
     #[inline(always)]
-    pub(crate) fn record_target(self, vm: &mut Vm, slot: Slot, target: FunctionInfo) {
+    pub(crate) fn record_target(self, vm: &mut Vm, slot: Slot, callee: Function, info: FunctionInfo) {
         let seen = self.word(vm, slot);
-        if seen != Word::weak(target) {
-            let first = seen == Word::NONE && slot != Slot::OVERFLOW;
-            let word = if first { Word::weak(target) } else { Self::MANY_TARGETS };
-            vm.write_raw(self.offset() + Self::slot_offset(slot), word);
+        if seen != Word::weak(callee) && seen != Word::weak(info) && seen != Self::MANY_TARGETS {
+            self.widen_target(vm, slot, callee);
+        }
+    }
+
+    #[cold]
+    pub(crate) fn widen_target(self, vm: &mut Vm, slot: Slot, callee: Function) {
+        let word = match self.call_target(vm, slot) {
+            CallTarget::None => Word::weak(callee),
+            CallTarget::Closure(seen) if seen.info(vm) == callee.info(vm) => Word::weak(callee.info(vm)),
+            _ => Self::MANY_TARGETS,
+        };
+        vm.write(self.reference(), Self::slot_offset(slot), word);
+    }
+
+    pub fn call_target(self, vm: &Vm, slot: Slot) -> CallTarget {
+        let word = self.word(vm, slot);
+        match word.as_cell::<Function>() {
+            _ if slot == Slot::OVERFLOW => CallTarget::Many,
+            Some(closure) if closure.kind(vm) == kind::FUNCTION => CallTarget::Closure(closure),
+            Some(info) => CallTarget::Function(FunctionInfo::from_reference(info.reference())),
+            None if word == Word::NONE => CallTarget::None,
+            None => CallTarget::Many,
         }
     }
 }

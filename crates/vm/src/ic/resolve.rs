@@ -144,3 +144,35 @@ pub(super) fn resolve_global(vm: &mut Vm, access: Access, key: Key) -> JsResult<
         Handler::new(Action::Holder, offset).filter(|_| is_allowed && !object.property_at(vm, position).is_hole());
     Ok(handler.map(|handler| Entry { shape: Word::NONE, handler, holder, validity }))
 }
+
+/// What code that depends on a prototype chain may assume of a property on it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inherited {
+    Constant(Value),
+    /// The value varies, but stays at this offset in this cell.
+    Slot(Value, u32),
+    Getter(Value),
+    TypedArrayLength,
+}
+
+impl Object {
+    /// `None` unless this is a prototype on whose chain the key is, and that chain can be guarded.
+    pub fn inherited(self, vm: &Vm, key: Key) -> Option<Inherited> {
+        let (holder, Place::Table(position, attributes)) = self.find(vm, key) else { return None };
+        let value = holder
+            .property_at(vm, position)
+            .present()
+            .filter(|_| self.shape(vm).has(vm, PROTOTYPE) && self.can_guard_chain(vm))?;
+        // The first overwrite of `undefined` breaks no guard.
+        let is_constant = !attributes.has(Attributes::MUTABLE) && (!value.is_undefined() || !attributes.writable());
+        let (cell, offset, _) = slot_of(vm, holder, position);
+        match (Property { value, attributes }) {
+            _ if attributes.has(Attributes::COMPUTED) => None,
+            property if attributes.is_accessor() => {
+                Some(property.getter(vm)).filter(|getter| is_constant && getter.is_object()).map(Inherited::Getter)
+            }
+            _ if is_constant => Some(Inherited::Constant(value)),
+            _ => Some(Inherited::Slot(Value::cell(cell.as_cell::<ValueArray>()?), offset)),
+        }
+    }
+}

@@ -7,7 +7,7 @@ use super::entry::EntryAt;
 use super::resolve::{resolve, resolve_global};
 use super::{Action, Entry, Feedback, NUMBER_SHAPE, STRING_SHAPE};
 use crate::shape_flags::{DICTIONARY, RETIRED};
-use crate::{Cell, JsResult, Key, Object, Shape, Value, Vm, WeakArray, Word};
+use crate::{Cell, ElementType, JsResult, Key, Object, Shape, Value, Vm, WeakArray, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Access {
@@ -73,6 +73,8 @@ impl Site {
     pub const KEY: i32 = Self::MORE + 4;
     pub const ELEMENTS: i32 = Self::KEY + 4;
     pub const MEGAMORPHIC: Word = Word::raw(0);
+    /// Like no list, but some access could not be cached.
+    pub const UNCACHED: Word = Word::raw(1);
     /// Entries in the list, besides the inline one.
     pub const LIST_ENTRIES: u32 = 4;
     const SEEN_OTHER_KEYS: u32 = 1 << 8;
@@ -112,9 +114,32 @@ impl Site {
         (entry.shape(vm) != Word::NONE && self.slot != Slot::OVERFLOW).then(|| vm.read(entry.0))
     }
 
-    /// Whether a keyed site has seen one name and no other.
-    pub fn is_for_one_key(self, vm: &Vm) -> bool {
-        self.word(vm, Self::KEY) != Word::NONE && self.word(vm, Self::ELEMENTS).0 & Self::SEEN_OTHER_KEYS == 0
+    /// The entries that can still be used.
+    pub fn live_entries(self, vm: &Vm) -> impl Iterator<Item = Entry> {
+        let listed = (0..Self::LIST_ENTRIES).filter_map(move |index| self.listed_entry(vm, index));
+        let is_retired = |entry: &Entry| entry.shape.as_cell::<Shape>().is_some_and(|shape| shape.has(vm, RETIRED));
+        self.first_entry(vm)
+            .into_iter()
+            .chain(listed)
+            .filter(move |it| it.shape != Word::NONE && it.is_valid(vm) && !is_retired(it))
+    }
+
+    /// The name that a keyed site has seen, if it has seen nothing else.
+    pub fn only_key(self, vm: &Vm) -> Option<Key> {
+        Key::from_word(self.word(vm, Self::KEY).0)
+            .filter(|_| self.word(vm, Self::ELEMENTS) == Word::NONE && self.slot != Slot::OVERFLOW)
+    }
+
+    /// Whether a keyed site has never run.
+    pub fn is_unused(self, vm: &Vm) -> bool {
+        [Self::KEY, Self::ELEMENTS].iter().all(|&field| self.word(vm, field) == Word::NONE)
+            && self.slot != Slot::OVERFLOW
+    }
+
+    /// The types of the typed arrays that a keyed site has seen.
+    pub fn typed_arrays(self, vm: &Vm) -> impl Iterator<Item = ElementType> + use<> {
+        let bits = self.word(vm, Self::ELEMENTS).0 >> 16;
+        ElementType::ALL.into_iter().filter(move |&element_type| bits >> element_type as u32 & 1 != 0)
     }
 
     #[inline(always)]
@@ -236,7 +261,12 @@ impl Site {
                 return Ok(None);
             }
         }
-        let Some(entry) = resolve(vm, access, receiver, key)? else { return Ok(None) };
+        let Some(entry) = resolve(vm, access, receiver, key)? else {
+            if owns_key && self.word(vm, Self::MORE) == Word::NONE {
+                self.set_word(vm, Self::MORE, Self::UNCACHED);
+            }
+            return Ok(None);
+        };
         let place = if owns_key { self.place_for(vm, entry.shape)? } else { None };
         let (holder, offset) = match place {
             Some(place) => place,

@@ -138,6 +138,7 @@ impl ArrayBuffer {
     }
 
     pub fn detach(self, vm: &mut Vm) {
+        vm.note_detachment();
         self.set_detached(vm, true);
         self.set_storage(vm, None);
         self.set_displacement(vm, 0);

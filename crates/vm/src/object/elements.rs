@@ -160,7 +160,9 @@ impl Object {
     /// Adds an indexed property that the object does not have, whether or not it is extensible.
     pub(crate) fn add_element(self, vm: &mut Vm, key: Key, value: Value, attributes: Attributes) -> JsResult<()> {
         let (shape, index) = (self.shape(vm), key.as_array_index(vm).unwrap_or(u32::MAX));
-        vm.inherited_elements |= shape.has(vm, PROTOTYPE);
+        if shape.has(vm, PROTOTYPE) {
+            vm.note_inherited_elements();
+        }
         let capacity = self.element_slice(vm).len() as u32;
         let is_default = attributes == self.elements(vm).map_or(Attributes::ALL, |dense| dense.element_attributes(vm));
         if is_default && (index < capacity || self.should_grow_dense(vm, index)) {

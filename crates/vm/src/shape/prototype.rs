@@ -30,7 +30,7 @@ impl Object {
         let is_empty_string = shape.class(vm) == Class::String && self.slot(vm, 0) == vm.empty_string().into();
         let has_elements = self.elements(vm).is_some_and(|elements| elements.len(vm) != 0);
         if has_elements || (shape.has(vm, SLOW_HOLES) && !is_empty_string) {
-            vm.inherited_elements = true;
+            vm.note_inherited_elements();
         }
         Ok(())
     }
@@ -38,13 +38,29 @@ impl Object {
     /// Called before a prototype changes in a way that its guards promise against.
     pub(crate) fn invalidate_dependents(self, vm: &mut Vm) {
         let shape = self.shape(vm);
-        let Some(dependents) = shape.dependents(vm) else { return };
-        for index in 0..dependents.used(vm) {
-            if let Some(validity) = dependents.get(vm, index).as_cell::<Validity>() {
-                validity.set_valid(vm, false);
-            }
+        if let dependents @ Some(_) = shape.dependents(vm) {
+            Validity::clear_all(vm, dependents);
+            shape.set_dependents(vm, None);
         }
-        shape.set_dependents(vm, None);
+    }
+
+    pub(crate) fn can_guard_chain(self, vm: &Vm) -> bool {
+        let mut chain = std::iter::successors(Some(self), |object| object.shape(vm).prototype(vm)).enumerate();
+        chain.all(|(depth, object)| depth < MAX_GUARDED_DEPTH && !matches!(object.class(vm), Class::Proxy | Class::Namespace))
+    }
+
+    /// Makes `validity` guard the chain that starts at this prototype.
+    pub(crate) fn add_dependent(self, vm: &mut Vm, validity: Validity) -> JsResult<()> {
+        let mut next = Some(self);
+        while let Some(object) = next {
+            let (shape, word) = (object.shape(vm), Word::weak(validity));
+            if shape.dependents(vm).is_none_or(|list| list.get(vm, list.used(vm) - 1) != word) {
+                let dependents = WeakArray::push(shape.dependents(vm), vm, word)?;
+                shape.set_dependents(vm, Some(dependents));
+            }
+            next = shape.prototype(vm);
+        }
+        Ok(())
     }
 
     /// The guard of the chain that starts at this object. There is none if the chain is long or holds a proxy.
@@ -52,27 +68,26 @@ impl Object {
         if let Some(validity) = self.shape(vm).validity(vm).filter(|validity| validity.valid(vm)) {
             return Ok(Some(validity));
         }
-        let mut chain = std::iter::successors(Some(self), |object| object.shape(vm).prototype(vm)).enumerate();
-        if chain.any(|(depth, object)| {
-            depth == MAX_GUARDED_DEPTH || matches!(object.class(vm), Class::Proxy | Class::Namespace)
-        }) {
+        if !self.can_guard_chain(vm) {
             return Ok(None);
         }
         self.make_prototype(vm)?;
         let validity = Validity::new(vm)?;
-        let mut next = Some(self);
-        while let Some(object) = next {
-            let shape = object.shape(vm);
-            let dependents = WeakArray::push(shape.dependents(vm), vm, Word::weak(validity))?;
-            shape.set_dependents(vm, Some(dependents));
-            next = shape.prototype(vm);
-        }
+        self.add_dependent(vm, validity)?;
         self.shape(vm).set_validity(vm, Some(validity));
         Ok(Some(validity))
     }
 }
 
 impl Validity {
+    pub(crate) fn clear_all(vm: &mut Vm, list: Option<WeakArray>) {
+        for index in 0..list.map_or(0, |list| list.used(vm)) {
+            if let Some(validity) = list.and_then(|list| list.get(vm, index).as_cell::<Validity>()) {
+                validity.set_valid(vm, false);
+            }
+        }
+    }
+
     pub(crate) fn new(vm: &mut Vm) -> JsResult<Validity> {
         let validity: Validity = vm.allocate(kind::VALIDITY, Validity::SIZE, Space::Fixed)?;
         validity.set_valid(vm, true);

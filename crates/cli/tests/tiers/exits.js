@@ -1,0 +1,44 @@
+// Each case warms a function up, breaks a bet that its optimized code makes, and checks the result.
+// The harness checks that the function named after each case did lose its code.
+function check(name, warm, cold, expected) {
+  for (let i = 0; i < 30; i++) warm(i);
+  const actual = cold();
+  if (!Object.is(actual, expected)) throw new Error(`${name}: ${actual} instead of ${expected}`);
+  console.log(name);
+}
+const each = (f, warm, cold, expected) => check(f.name, () => f(...warm), () => f(...cold), expected);
+
+each(function overflow(a, b) { return a + b; }, [1, 2], [2147483647, 1], 2147483648);
+each(function negativeZero(a, b) { return a * b; }, [3, 2], [0, -1], -0);
+each(function notNumber(a, b) { return a + b; }, [1.5, 2], ["a", 2], "a2");
+each(function remainder(a) { return a % 7; }, [30], [-14], -0);
+each(function unsigned(a) { return a >>> 0; }, [1], [-1], 4294967295);
+each(function shape(o) { return o.x; }, [{ x: 1 }], [{ y: 1, x: 2 }], 2);
+each(function bounds(a, i) { return a[i]; }, [[1, 2], 1], [[1, 2], 5], undefined);
+each(function hole(a) { return a[1]; }, [[1, 2]], [[1, , 3]], undefined);
+each(function frozen(a) { a[0] = 9; return a[0]; }, [[1]], [Object.freeze([1])], 1);
+each(function elementType(a) { return a[0]; }, [new Int8Array([1])], [new Float64Array([0.5])], 0.5);
+each(function target(f) { return f(); }, [() => 1], [() => 2], 2);
+each(function unreached(a, o) { return a ? o.x : 0; }, [0, { x: 4 }], [1, { x: 4 }], 4);
+each(function iterable(list) { let sum = 0; for (const n of list) sum += n; return sum; }, [[1, 2]], [new Set([3, 4])], 7);
+
+// Through an inlined constructor, whose object and whose caller's context were never allocated.
+class Pair { constructor(a, b) { this.a = a; this.sum = a + b; } }
+each(function removed(a, b) { const get = () => a; return new Pair(a, b).sum + get(); }, [1, 2], [1, "x"], "1x1");
+
+// A dependency that breaks while the frame is running.
+class Greeter { greet() { return "old"; } }
+const patch = new Proxy(() => {}, { apply: (_, __, [now]) => now && (Greeter.prototype.greet = () => "new") });
+each(function dependency(o, now) { o.greet(); patch(now); return o.greet(); }, [new Greeter(), false], [new Greeter(), true], "new");
+
+const bytes = new Uint8Array([7]);
+function detached() { return bytes[0]; }
+check("detached", detached, () => (bytes.buffer.transfer(), detached()), undefined);
+
+function inherited(a) { return a[3]; }
+check("inherited", () => inherited([1]), () => ((Array.prototype[3] = "up"), inherited([1])), "up");
+
+// Leaving for a handler and coming back, far more often than the native stack could nest.
+let caught = 0;
+for (let i = 0; i < 200000; i++) try { if (i & 1) throw i; } catch { caught++; }
+if (caught !== 100000) throw new Error(`caught ${caught}`);

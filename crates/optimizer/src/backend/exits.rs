@@ -1,0 +1,62 @@
+//! The table row of an exit: where each value is, and what to make of it.
+
+use regalloc2::{Allocation, RegClass};
+use smallblock_masm::Width;
+use smallblock_vm::deopt::{Exit, Form, RemovedCell, Source};
+
+use super::lower::exit_values;
+use crate::ir::*;
+
+pub fn describe(graph: &Graph, state: StateId, allocations: &[Allocation]) -> Exit {
+    let places: Vec<(Id, Allocation)> = exit_values(graph, state).zip(allocations.iter().copied()).collect();
+    let removed = &graph[state].removed;
+    // Both walk the values in the order of `Graph::state_values`, so the next place is the one wanted.
+    let mut next = 0;
+    let mut locate = |value: Id, is_raw: bool| {
+        let (id, tag) = graph.exit_source(value);
+        let form = match (tag, graph[id].rep) {
+            (Some(tag), _) => Form::Cell(tag),
+            (_, Rep::Int32) if !is_raw => Form::Int32,
+            (_, Rep::Int64) => Form::Int64,
+            (_, Rep::Float) => Form::Float,
+            _ => Form::Bits,
+        };
+        let id = graph.origin(id);
+        let source = match (graph[id].op, removed.iter().position(|cell| cell.0 == id)) {
+            (_, Some(index)) => Source::Removed(index as u32),
+            (Op::Const(bits), _) => Source::Constant(bits),
+            (Op::Heap(index, _), _) => Source::Table(index),
+            (Op::Header(offset), _) => Source::Frame(offset as u32 / 8),
+            _ => {
+                let (found, allocation) = places[next];
+                next += 1;
+                assert_eq!(found, id);
+                match (allocation.as_reg(), allocation.as_stack()) {
+                    (Some(register), _) if register.class() == RegClass::Float => {
+                        Source::Float(register.hw_enc() as u8)
+                    }
+                    (Some(register), _) => Source::Integer(register.hw_enc() as u8),
+                    (_, slot) => Source::Spill(slot.expect("a use has a place").index() as u32),
+                }
+            }
+        };
+        (source, form)
+    };
+    let values =
+        graph.frames(state).flat_map(|state| &state.values).map(|&(word, id)| (word, locate(id, false))).collect();
+    let cell = |(cell, fields): &(Id, Vec<(Access, Id)>)| {
+        let Op::Allocate(kind, size) = graph[*cell].op else { unreachable!("only allocations are removed") };
+        let field = |&(access, id): &(Access, Id)| match access.datum {
+            Datum::Unsigned(width) => (access.offset, width.bits() as u8 / 8, locate(id, true)),
+            _ => (access.offset, Width::W64.bits() as u8 / 8, locate(id, false)),
+        };
+        RemovedCell { kind, size, fields: fields.iter().map(field).collect() }
+    };
+    let removed = removed.iter().map(cell).collect();
+    Exit {
+        frames: graph.frames(state).map(|state| state.frame).collect(),
+        values,
+        removed,
+        reason: graph[state].reason,
+    }
+}

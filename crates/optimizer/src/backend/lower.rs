@@ -1,0 +1,292 @@
+//! One instruction for each node, with operands for the register allocator.
+
+use regalloc2::{Block, Inst, InstRange, Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass, VReg};
+use smallblock_baseline::machine::{A, MacroAssembler, Masm};
+use smallvec::SmallVec;
+
+use super::{clobbered_by_calls, physical};
+use crate::ir::*;
+
+#[derive(Clone, Copy)]
+pub enum What {
+    /// A node of a block, or a constant that is needed in a register.
+    Node(Id),
+    End(BlockId),
+}
+
+/// How an input is passed.
+#[derive(Clone, Copy)]
+pub enum Input {
+    /// By index among the instruction's operands.
+    Operand(usize),
+    Immediate(i64),
+}
+
+/// Its operands are any result, then the inputs that need a register, then what its exit reads.
+pub struct Instruction {
+    pub what: What,
+    pub inputs: SmallVec<[Input; 4]>,
+    pub first_exit_operand: usize,
+    operands: std::ops::Range<usize>,
+    is_call: bool,
+}
+
+#[derive(Default)]
+struct LoweredBlock {
+    first: usize,
+    end: usize,
+    successors: Vec<Block>,
+    predecessors: Vec<Block>,
+    parameters: Vec<VReg>,
+    arguments: Vec<VReg>,
+}
+
+/// Its blocks are numbered by their place in the graph's order.
+#[derive(Default)]
+pub struct Program {
+    pub instructions: Vec<Instruction>,
+    operands: Vec<Operand>,
+    blocks: Vec<LoweredBlock>,
+    registers: usize,
+    /// For the last instruction of a block, whether it leaves the function.
+    leaves: Vec<Option<bool>>,
+    call_clobbers: PRegSet,
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    program: Program,
+}
+
+fn class_of(rep: Rep) -> RegClass {
+    if rep == Rep::Float { RegClass::Float } else { RegClass::Int }
+}
+
+/// The values that an exit reads from registers and spill slots, in the order of its operands.
+pub fn exit_values(graph: &Graph, state: StateId) -> impl Iterator<Item = Id> {
+    let sources = graph.state_values(state).map(|id| graph.origin(graph.exit_source(id).0));
+    sources.filter(move |&id| !graph[id].op.is_constant() && graph[state].removed.iter().all(|cell| cell.0 != id))
+}
+
+/// Whether the input at `index` of a test may be an immediate.
+fn test_takes_immediate(test: Test, index: usize) -> bool {
+    index == 1 && matches!(test, Test::Int(..) | Test::Bits)
+}
+
+fn takes_immediate(op: Op, index: usize) -> bool {
+    match op {
+        Op::Int(_) | Op::Checked(_) | Op::Widen => index == 1,
+        Op::Store(access, barrier) => {
+            index == 1 && !barrier && !matches!(access.datum, Datum::Float32 | Datum::Float64)
+        }
+        Op::FrameStore(..) => true,
+        Op::Bool(test, _) | Op::Guard(test, _) | Op::Select(test) => test_takes_immediate(test, index),
+        _ => false,
+    }
+}
+
+/// Whether the result may share a register with the input at `index`, because it is read before anything is written.
+fn is_read_early(op: Op, index: usize) -> bool {
+    index == 0
+        && !matches!(op, Op::Select(_) | Op::Checked(IntOp::Mul) | Op::CodeUnit | Op::StrictEqual | Op::InheritsFrom)
+        && !matches!(op, Op::UnboxInt32 | Op::UnboxTruncated)
+        || matches!(op, Op::Load(_))
+}
+
+impl Lowering<'_> {
+    /// The register of a value. A constant is made afresh, just before its use.
+    fn register(&mut self, id: Id) -> VReg {
+        let id = self.graph.origin(id);
+        let class = class_of(self.graph[id].rep);
+        if !self.graph[id].op.is_constant() {
+            return VReg::new(id.0 as usize, class);
+        }
+        let register = VReg::new(self.program.registers, class);
+        self.program.registers += 1;
+        self.push(What::Node(id), &[Operand::reg_def(register)], SmallVec::new(), None, false);
+        register
+    }
+
+    fn push(
+        &mut self,
+        what: What,
+        operands: &[Operand],
+        inputs: SmallVec<[Input; 4]>,
+        state: Option<StateId>,
+        is_call: bool,
+    ) {
+        let (graph, all) = (self.graph, &mut self.program.operands);
+        let first = all.len();
+        all.extend(operands);
+        // An exit runs after the instruction has written its result and clobbered registers, so its uses are late.
+        all.extend(state.into_iter().flat_map(|state| exit_values(graph, state)).map(|id| {
+            let register = VReg::new(id.0 as usize, class_of(graph[id].rep));
+            Operand::new(register, OperandConstraint::Any, OperandKind::Use, OperandPos::Late)
+        }));
+        let instruction =
+            Instruction { what, inputs, first_exit_operand: operands.len(), operands: first..all.len(), is_call };
+        self.program.instructions.push(instruction);
+    }
+
+    fn instruction(
+        &mut self,
+        what: What,
+        result: Option<Operand>,
+        inputs: &[Id],
+        state: Option<StateId>,
+        operand: impl Fn(usize, &mut dyn FnMut() -> VReg) -> Option<Operand>,
+    ) {
+        let mut operands: SmallVec<[Operand; 6]> = result.into_iter().collect();
+        let mut passed = SmallVec::new();
+        for (index, &id) in inputs.iter().enumerate() {
+            passed.push(match operand(index, &mut || self.register(id)) {
+                Some(operand) => {
+                    operands.push(operand);
+                    Input::Operand(operands.len() - 1)
+                }
+                None => Input::Immediate(self.graph.bits(self.graph.origin(id)).unwrap_or(0) as i64),
+            });
+        }
+        let is_call = matches!(what, What::Node(id) if matches!(self.graph[id].op, Op::Path { .. } | Op::Call { .. }));
+        self.push(what, &operands, passed, state, is_call);
+    }
+
+    fn node(&mut self, id: Id) {
+        let (graph, Node { op, rep, inputs, state }) = (self.graph, &self.graph[id]);
+        if op.is_alias() || *op == Op::Anchor {
+            return;
+        }
+        let register = VReg::new(id.0 as usize, class_of(*rep));
+        let result = match op {
+            Op::Path { .. } => Operand::reg_fixed_def(register, physical(Masm::RETURN)),
+            Op::Call { .. } => Operand::reg_fixed_def(register, physical(A)),
+            _ => Operand::reg_def(register),
+        };
+        self.instruction(What::Node(id), (*rep != Rep::None).then_some(result), inputs, *state, |index, register| {
+            let is_owner = matches!((op, index), (Op::Load(_), 2) | (Op::Store(..), 3));
+            Some(match op {
+                _ if graph.bits(graph.origin(inputs[index])).is_some() && takes_immediate(*op, index) => return None,
+                _ if is_owner && graph[graph.origin(inputs[index])].op.is_constant() => return None,
+                _ if is_owner => Operand::any_use(register()),
+                Op::Call { .. } => Operand::reg_fixed_use(register(), physical(A)),
+                _ if is_read_early(*op, index) => Operand::reg_use(register()),
+                _ => Operand::reg_use_at_end(register()),
+            })
+        });
+    }
+
+    fn end(&mut self, block: BlockId) -> Vec<VReg> {
+        let (graph, end) = (self.graph, &self.graph[block].end);
+        let mut arguments = Vec::new();
+        if let End::Jump(target) = end {
+            let way = graph[*target].predecessors.iter().position(|&from| from == block).unwrap_or(0);
+            arguments.extend(graph[*target].phis.iter().map(|&phi| self.register(graph[phi].inputs[way])));
+        }
+        let state = if let End::Exit(state) = end { Some(*state) } else { None };
+        self.instruction(What::End(block), None, end.inputs(), state, |index, register| match end {
+            End::Branch(test, inputs, _)
+                if graph.bits(graph.origin(inputs[index])).is_some() && test_takes_immediate(*test, index) =>
+            {
+                None
+            }
+            End::Return(_) => Some(Operand::reg_fixed_use(register(), physical(A))),
+            _ => Some(Operand::reg_use(register())),
+        });
+        arguments
+    }
+}
+
+pub fn lower(graph: &Graph) -> Program {
+    let mut numbers = vec![Block::invalid(); graph.blocks.len()];
+    graph.order.iter().enumerate().for_each(|(number, block)| numbers[block.0 as usize] = Block::new(number));
+    let numbered = |blocks: &[BlockId]| blocks.iter().map(|block| numbers[block.0 as usize]).collect();
+    let mut lowering = Lowering {
+        graph,
+        program: Program { registers: graph.nodes.len(), call_clobbers: clobbered_by_calls(), ..Program::default() },
+    };
+    for &id in &graph.order {
+        let (block, first) = (&graph[id], lowering.program.instructions.len());
+        block.nodes.iter().for_each(|&node| lowering.node(node));
+        let lowered = LoweredBlock {
+            first,
+            arguments: lowering.end(id),
+            end: lowering.program.instructions.len(),
+            successors: numbered(block.end.successors()),
+            predecessors: numbered(&block.predecessors),
+            parameters: block.phis.iter().map(|&phi| lowering.register(phi)).collect(),
+        };
+        lowering.program.blocks.push(lowered);
+    }
+    let ends = lowering.program.blocks.iter().map(|block| (block.end - 1, block.successors.is_empty()));
+    lowering.program.leaves =
+        ends.fold(vec![None; lowering.program.instructions.len()], |mut leaves, (at, is_last)| {
+            leaves[at] = Some(is_last);
+            leaves
+        });
+    lowering.program
+}
+
+impl regalloc2::Function for Program {
+    fn num_insts(&self) -> usize {
+        self.instructions.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        InstRange::new(Inst::new(self.blocks[block.index()].first), Inst::new(self.blocks[block.index()].end))
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.blocks[block.index()].parameters
+    }
+
+    fn is_ret(&self, inst: Inst) -> bool {
+        self.leaves[inst.index()] == Some(true)
+    }
+
+    fn is_branch(&self, inst: Inst) -> bool {
+        self.leaves[inst.index()] == Some(false)
+    }
+
+    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
+        &self.blocks[block.index()].arguments
+    }
+
+    fn inst_operands(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.instructions[inst.index()].operands.clone()]
+    }
+
+    fn inst_clobbers(&self, inst: Inst) -> PRegSet {
+        let mut clobbers = PRegSet::empty();
+        if self.instructions[inst.index()].is_call {
+            clobbers = self.call_clobbers;
+            if let OperandConstraint::FixedReg(result) = self.inst_operands(inst)[0].constraint() {
+                clobbers.remove(result);
+            }
+        }
+        clobbers
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.registers
+    }
+
+    fn spillslot_size(&self, _: RegClass) -> usize {
+        1
+    }
+}

@@ -1,0 +1,58 @@
+//! From the graph to machine code: lowering to instructions with register operands, allocation, and emission.
+
+mod conditions;
+mod emit;
+mod exits;
+mod lower;
+mod operations;
+mod stubs;
+
+use regalloc2::{MachineEnv, PReg, PRegSet, RegClass, RegallocOptions};
+use smallblock_baseline::machine::*;
+use smallblock_vm::optimized::OptimizedCode;
+
+use crate::ir::Graph;
+
+/// Optimized code preserves these two, as its callers expect, and so may keep values in them across calls.
+const PRESERVED: [Gpr; 2] = [FEEDBACK, Masm::FRAME_POINTER];
+
+/// `T`, `X` and `Y` are never allocated, so that any instruction may use them.
+fn clobbered_registers() -> impl Iterator<Item = Gpr> {
+    Masm::TEMP.into_iter().filter(|&register| register != T)
+}
+
+fn float_registers() -> impl Iterator<Item = Fpr> {
+    Masm::FPR.into_iter().filter(|register| ![X, Y].contains(register))
+}
+
+fn physical(register: Gpr) -> PReg {
+    PReg::new(register.0.into(), RegClass::Int)
+}
+
+fn clobbered_by_calls() -> PRegSet {
+    let floats = float_registers().map(|register| PReg::new(register.0.into(), RegClass::Float));
+    clobbered_registers().map(physical).chain(floats).collect()
+}
+
+fn machine() -> MachineEnv {
+    let of_class = |class| clobbered_by_calls().into_iter().filter(|register| register.class() == class).collect();
+    MachineEnv {
+        preferred_regs_by_class: [of_class(RegClass::Int), of_class(RegClass::Float), PRegSet::empty()],
+        non_preferred_regs_by_class: [
+            PRESERVED.into_iter().map(physical).collect(),
+            PRegSet::empty(),
+            PRegSet::empty(),
+        ],
+        scratch_by_class: [Some(physical(T)), Some(PReg::new(X.0.into(), RegClass::Float)), None],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+/// `table` is the cage offset of the code's constants.
+pub fn compile(graph: &mut Graph, table: u32) -> Option<OptimizedCode> {
+    let program = lower::lower(graph);
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
+    let allocation = regalloc2::run(&program, &machine(), &options);
+    debug_assert!(allocation.is_ok(), "{:?} in\n{graph}", allocation.as_ref().err());
+    emit::emit(graph, &program, &allocation.ok()?, table)
+}

@@ -1,0 +1,133 @@
+//! Allocation, as a cell and the stores that fill it, so that the passes can see through it.
+
+use smallblock_bytecode::{Reg, op};
+use smallblock_masm::Width;
+use smallblock_vm::deopt::Reason;
+use smallblock_vm::{
+    Array, Cell, Function, FunctionInfo, Intrinsic, Object, Shape, Value, ValueArray, element_flags, kind,
+};
+
+use super::Builder;
+use super::instructions::Outcome;
+use crate::fold::{Emit, Kind};
+use crate::ir::*;
+
+const MAX_CONTEXT_SIZE: u32 = 256;
+
+impl Builder<'_> {
+    /// `second` is the cell's shape or length.
+    fn allocate(&mut self, kind: u8, size: u32, second: Id, class: Class) -> Id {
+        let state = self.state_for(Reason::Runtime);
+        let cell = self.emit(Op::Allocate(kind, size.next_multiple_of(8)), Rep::Int32, &[], Some(state));
+        self.store_word(cell, Object::SHAPE, class, second);
+        cell
+    }
+
+    pub(super) fn new_object(&mut self, shape: Shape, properties: &[Id]) -> Id {
+        let (offset, first) = (self.fixed(shape), Object::SIZE + u32::from(shape.internal_slots(self.vm)) * 8);
+        let cell = self.allocate(shape.cell_kind(self.vm), shape.object_size(self.vm), offset, Class::SHAPE);
+        for (offset, &value) in (first..).step_by(8).zip(properties) {
+            let value = self.boxed(value);
+            self.store_value(cell, offset, Class::property(offset), value);
+        }
+        let object = self.pure(Op::BoxCell(0), Rep::Tagged, &[cell]);
+        self.likely_shapes.insert(object, shape);
+        object
+    }
+
+    /// Gives a new object these elements.
+    fn with_elements(&mut self, values: &[Id], make_object: impl FnOnce(&mut Self) -> Id) -> Id {
+        if values.is_empty() {
+            return make_object(self);
+        }
+        let length = self.graph.int(values.len() as u32);
+        let elements = self.allocate(kind::VALUES, ValueArray::item_offset(values.len() as u32), length, Class::FIXED);
+        let flags = values.iter().fold(0, |flags, &value| match self.graph.kind(value) {
+            Kind::Int => flags,
+            Kind::Number => flags | element_flags::DOUBLE,
+            _ => flags | element_flags::ANY,
+        });
+        let (access, flags) = (
+            Access { datum: Datum::Unsigned(Width::W8), offset: ValueArray::FLAGS, class: Class::FIXED },
+            self.graph.int(flags),
+        );
+        self.pure(Op::Store(access, false), Rep::None, &[elements, flags]);
+        for (index, &value) in (0..).zip(values) {
+            let value = self.boxed(value);
+            self.store_value(elements, ValueArray::item_offset(index), Class::ELEMENT, value);
+        }
+        let object = make_object(self);
+        self.store_word(object, Object::ELEMENTS, Class::ELEMENTS, elements);
+        object
+    }
+
+    pub(super) fn new_array(&mut self, values: &[Id]) -> Id {
+        self.with_elements(values, |this| {
+            let array = this.new_object(this.current().info.realm(this.vm).array_shape(this.vm), &[]);
+            let length = this.graph.int(values.len() as u32);
+            this.store_word(array, Array::LENGTH, Class::LENGTH, length);
+            array
+        })
+    }
+
+    pub(super) fn create_object(&mut self, op: op::CreateObject) -> Outcome {
+        let Some(shape) = self.constant(op.keys).as_cell() else { return Outcome::Generic };
+        let values: Vec<Id> = (0..op.count).map(|index| self.get(op.first.plus(index))).collect();
+        let object = self.new_object(shape, &values);
+        self.define(op.dst, object)
+    }
+
+    pub(super) fn create_context(&mut self, op: op::CreateContext) -> Outcome {
+        if op.size > MAX_CONTEXT_SIZE {
+            return Outcome::GenericWithoutScript;
+        }
+        let (parent, length) = (self.get(op.parent), self.graph.int(op.size + 1));
+        let cell = self.allocate(kind::VALUES, ValueArray::item_offset(op.size + 1), length, Class::FIXED);
+        self.store_value(cell, ValueArray::item_offset(0), Class::FIXED, parent);
+        let context = self.pure(Op::BoxCell(Value::CELL_TAG), Rep::Tagged, &[cell]);
+        self.define(op.dst, context)
+    }
+
+    pub(super) fn create_closure(&mut self, op: op::CreateClosure) -> Outcome {
+        let info = self.constant(op.function).as_cell::<FunctionInfo>();
+        let Some((info, shape)) = info.and_then(|info| Some((info, info.closure_shape(self.vm)?))) else {
+            return Outcome::Generic;
+        };
+        let context = self.get(op.context);
+        let mut offset = self.offset_of(context);
+        if !matches!(self.graph.kind(context), Kind::Cell(_)) {
+            // A context's offset is a multiple of 8, and this makes `undefined` none.
+            let mask = self.graph.int(!7);
+            offset = self.pure(Op::Int(IntOp::And), Rep::Int32, &[offset, mask]);
+        }
+        let (closure, info_offset) = (self.new_object(shape, &[]), self.graph.int(info.offset()));
+        self.store_word(closure, Function::INFO, Class::FIXED, info_offset);
+        self.store_word(closure, Function::CONTEXT, Class::FIXED, offset);
+        self.closures.insert(closure, info);
+        self.define(op.dst, closure)
+    }
+
+    pub(super) fn create_rest(&mut self, op: op::CreateRest) -> Outcome {
+        let Some(arguments) = self.current().arguments.clone() else { return Outcome::GenericWithoutScript };
+        let array = self.new_array(arguments.get(usize::from(op.start)..).unwrap_or_default());
+        self.define(op.dst, array)
+    }
+
+    pub(super) fn create_arguments(&mut self, op: op::CreateArguments) -> Outcome {
+        let (vm, realm) = (self.vm, self.current().info.realm(self.vm));
+        let shape = if op.sloppy { realm.sloppy_arguments_shape(vm) } else { realm.strict_arguments_shape(vm) };
+        let (Some(arguments), Some(shape), Some(thrower)) =
+            (self.current().arguments.clone(), shape, realm.thrower_pair(vm))
+        else {
+            return Outcome::GenericWithoutScript;
+        };
+        let properties = [
+            self.graph.int(arguments.len() as u32),
+            if op.sloppy { self.get(Reg::CALLEE) } else { self.known(Value::cell(thrower)) },
+            self.known(realm.intrinsic(vm, Intrinsic::ArrayValues).into()),
+        ];
+        let object = self.with_elements(&arguments, |this| this.new_object(shape, &properties));
+        self.argument_lists.insert(object, (shape, arguments.len() as u32));
+        self.define(op.dst, object)
+    }
+}

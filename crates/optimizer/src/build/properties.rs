@@ -1,0 +1,306 @@
+//! Named properties and globals: each cache entry becomes a shape check and a load or store.
+
+use smallblock_bytecode::{ConstId, Instr, Reg, Slot, TypeTest, op};
+use smallblock_masm::{Cond, Width};
+use smallblock_vm::ic::{Action, Entry, Inherited, NUMBER_SHAPE, STRING_SHAPE, Site};
+use smallblock_vm::{Array, Frame, Function, Intrinsic, JsString, Key, Object, Shape, Value, ValueArray, Word, kind};
+use smallblock_vm::{Class as ObjectClass, Location};
+
+use super::Builder;
+use super::calls::Call;
+use super::control::Join;
+use super::instructions::Outcome;
+use crate::fold::Emit;
+use crate::ir::*;
+
+/// What an access does for some shapes.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Own(Action, u32),
+    Inherited(Inherited),
+    Add(Action, u32, Shape),
+}
+
+/// The shapes, as entries record them, that share a step.
+type Case = (Vec<Word>, Step);
+
+impl Builder<'_> {
+    pub(super) fn name(&self, id: ConstId) -> Key {
+        Key::of_constant(self.constant(id))
+    }
+
+    fn intrinsic(&self, which: Intrinsic) -> Object {
+        self.current().info.realm(self.vm).intrinsic(self.vm, which)
+    }
+
+    fn chain_of(&self, shape: Word) -> Option<Object> {
+        match shape {
+            STRING_SHAPE => Some(self.intrinsic(Intrinsic::StringPrototype)),
+            NUMBER_SHAPE => Some(self.intrinsic(Intrinsic::NumberPrototype)),
+            _ => shape.as_cell::<Shape>()?.prototype(self.vm),
+        }
+    }
+
+    /// Groups a site's entries by step. `None` if the site is megamorphic, or an entry has no step.
+    fn cases(&mut self, slot: Slot, step: impl Fn(&Self, Entry) -> Option<Step>) -> Option<Vec<Case>> {
+        let (site, mut cases) = (self.site(slot), Vec::<Case>::new());
+        let more = site.word(self.vm, Site::MORE);
+        if slot == Slot::OVERFLOW
+            || more == Site::MEGAMORPHIC
+            || (more == Site::UNCACHED && (self.failures() != 0 || site.live_entries(self.vm).next().is_none()))
+        {
+            return None;
+        }
+        for entry in site.live_entries(self.vm) {
+            let step = step(self, entry)?;
+            match cases.iter_mut().find(|case| case.1 == step && entry.shape.as_raw().or(case.0[0].as_raw()).is_none())
+            {
+                Some(case) => case.0.push(entry.shape),
+                None => cases.push((vec![entry.shape], step)),
+            }
+        }
+        // Primitives are told apart first, since they have no shape to load.
+        cases.sort_by_key(|case| case.0[0].as_raw().is_none());
+        Some(cases)
+    }
+
+    /// Runs `emit` for whichever case the receiver is, with the receiver pinned, and merges the results.
+    fn dispatch(
+        &mut self,
+        receiver: Id,
+        cases: &[Case],
+        emit: impl Fn(&mut Self, Step, Id) -> Option<Id>,
+    ) -> Option<Id> {
+        let (mut join, mut object) = (Join::default(), None);
+        for (index, (shapes, step)) in cases.iter().enumerate() {
+            let (test, subject, pinned) = match shapes[0] {
+                STRING_SHAPE => (Test::Type(TypeTest::String), receiver, receiver),
+                NUMBER_SHAPE => (Test::Type(TypeTest::Number), receiver, receiver),
+                first => {
+                    let object = *object.get_or_insert_with(|| self.require_type(receiver, TypeTest::AnyObject));
+                    shapes.iter().filter_map(|shape| shape.as_cell::<Shape>()).for_each(|shape| self.retain(shape));
+                    let all = std::array::from_fn(|index| shapes.get(index).unwrap_or(&first).0);
+                    (Test::OneOf(all), self.load_word(object, Object::SHAPE, Class::SHAPE), object)
+                }
+            };
+            let mut run = |this: &mut Self, after: Id| {
+                if !matches!(step, Step::Own(..)) {
+                    shapes.iter().for_each(|&shape| this.depend_on(this.chain_of(shape)));
+                }
+                let pinned = this.pin(pinned, after);
+                let result = emit(this, *step, pinned);
+                this.leave_for(&mut join, result);
+            };
+            if index + 1 == cases.len() {
+                let guard = self.guard(test, true, &[subject]);
+                run(self, guard);
+            } else {
+                self.when(test, &[subject], true, |this| {
+                    let anchor = this.anchor();
+                    run(this, anchor);
+                });
+            }
+        }
+        self.merge(join, |_| true)
+    }
+
+    /// For a keyed site that has seen one name: checks for that name, and goes on as a named access.
+    pub(super) fn with_key(&mut self, key: Reg, slot: Slot, access: impl FnOnce(&mut Self, Key) -> Outcome) -> Outcome {
+        let Some(name) = self.site(slot).only_key(self.vm) else {
+            let is_unreached = self.site(slot).is_unused(self.vm);
+            return if self.give_up_if_unreached(is_unreached) { Outcome::Done } else { Outcome::Generic };
+        };
+        let inputs = [self.tagged(key), self.known(name.pack(self.vm))];
+        self.guard(Test::Int(Width::W64, Cond::Equal), true, &inputs);
+        access(self, name)
+    }
+
+    fn load_step(&self, entry: Entry, key: Key, instr: Instr) -> Option<Step> {
+        let (action, start) = (entry.handler.action(), self.chain_of(entry.shape));
+        match action {
+            Action::InObjectAccessor | Action::OverflowAccessor => None,
+            Action::Missing if matches!(instr, Instr::GetPrivate(_)) => None,
+            Action::Missing => Some(Step::Inherited(Inherited::Constant(Value::UNDEFINED))),
+            Action::Holder | Action::HolderAccessor => match start?.inherited(self.vm, key)? {
+                Inherited::Getter(_) if matches!(instr, Instr::GetMethod(_)) => None,
+                inherited => Some(Step::Inherited(inherited)),
+            },
+            Action::TypedArrayLength => {
+                self.vm.buffers_are_intact().then_some(Step::Inherited(Inherited::TypedArrayLength))
+            }
+            _ => Some(Step::Own(action, entry.handler.offset())),
+        }
+    }
+
+    /// For a site that sees too many shapes: the load from an object that was made or extended in this very graph.
+    fn likely_case(&self, receiver: Id, key: Key) -> Option<Case> {
+        let shape = *self.likely_shapes.get(&self.graph.unpinned(receiver))?;
+        let is_plain =
+            self.failures() == 0 && shape.class(self.vm) == ObjectClass::Ordinary && !key.is_private(self.vm);
+        let step = match is_plain.then(|| shape.lookup(self.vm, key))? {
+            Some((position, attributes)) => match shape.location(self.vm, position) {
+                Location::InObject(offset) if attributes.is_plain() => Step::Own(Action::InObject, offset),
+                _ => return None,
+            },
+            None => Step::Inherited(
+                shape.prototype(self.vm)?.inherited(self.vm, key).filter(|it| !matches!(it, Inherited::Getter(_)))?,
+            ),
+        };
+        Some((vec![Word::weak(shape)], step))
+    }
+
+    pub(super) fn get_named(&mut self, instr: Instr, dst: Reg, object: Reg, key: Key, slot: Slot) -> Outcome {
+        let receiver = self.tagged(object);
+        let guarded = self.known_object(receiver).filter(|_| !key.is_private(self.vm));
+        let value = match guarded.and_then(|object| Some((object, object.inherited(self.vm, key)?))) {
+            Some((object, inherited @ (Inherited::Constant(_) | Inherited::Slot(..)))) => {
+                self.depend_on(Some(object));
+                self.load_by(Step::Inherited(inherited), receiver)
+            }
+            _ => {
+                let cases = self.cases(slot, |this, entry| this.load_step(entry, key, instr));
+                let Some(cases) = cases.or_else(|| self.likely_case(receiver, key).map(|case| vec![case])) else {
+                    return Outcome::Generic;
+                };
+                if cases.is_empty() {
+                    return if self.give_up_if_unreached(true) { Outcome::Done } else { Outcome::Generic };
+                }
+                self.dispatch(receiver, &cases, Self::load_by)
+            }
+        };
+        if let Instr::GetMethod(_) = instr {
+            self.set(dst.plus(1), receiver);
+        }
+        value.map_or(Outcome::Done, |value| self.define(dst, value))
+    }
+
+    fn load_by(&mut self, step: Step, receiver: Id) -> Option<Id> {
+        let property = |this: &mut Self, base, offset| this.load(base, Datum::Value, offset, Class::property(offset));
+        Some(match step {
+            Step::Own(Action::InObject, offset) => property(self, receiver, offset),
+            Step::Own(Action::Overflow, offset) => {
+                let overflow = self.load_word(receiver, Object::OVERFLOW, Class::OVERFLOW);
+                let overflow = self.pin(overflow, receiver);
+                property(self, overflow, offset)
+            }
+            Step::Own(Action::ArrayLength, _) => {
+                let length = self.load_word(receiver, Array::LENGTH, Class::LENGTH);
+                self.guard_int(Cond::GreaterOrEqual, length, 0);
+                length
+            }
+            Step::Own(Action::StringLength, _) => {
+                let string = self.offset_of(receiver);
+                self.load_word(string, JsString::LEN, Class::FIXED)
+            }
+            Step::Own(..) | Step::Add(..) => self.function_prototype(receiver),
+            Step::Inherited(Inherited::Constant(value)) => self.known(value),
+            Step::Inherited(Inherited::Slot(holder, offset)) => {
+                let holder = self.known(holder);
+                let holder = self.offset_of(holder);
+                property(self, holder, offset)
+            }
+            Step::Inherited(Inherited::TypedArrayLength) => {
+                let length = self.typed_length(receiver);
+                self.guard_int(Cond::NotEqual, length, 0);
+                length
+            }
+            Step::Inherited(Inherited::Getter(getter)) => {
+                let base = self.current().base + self.current().info.frame_bytes(self.vm) as usize / 8;
+                self.reach(base + Frame::HEADER_WORDS);
+                let callee = self.known(getter);
+                return self.call_for_result(
+                    Call { base, callee, this: receiver, new_target: None, arguments: Vec::new(), dst: None },
+                    None,
+                );
+            }
+        })
+    }
+
+    fn function_prototype(&mut self, function: Id) -> Id {
+        let prototype = self.load_word(function, Function::PROTOTYPE, Class::OTHER);
+        let guard = self.guard_int(Cond::NotEqual, prototype, 0);
+        let prototype = self.pin(prototype, guard);
+        self.pure(Op::BoxCell(0), Rep::Tagged, &[prototype])
+    }
+
+    pub(super) fn set_named(&mut self, instr: Instr, object: Reg, value: Reg, slot: Slot) -> Outcome {
+        let step = |_: &Self, entry: Entry| match (entry.handler.action(), entry.handler.offset()) {
+            (action @ (Action::InObject | Action::Overflow), offset) => Some(Step::Own(action, offset)),
+            (action @ (Action::AddInObject | Action::AddOverflow), offset) => {
+                Some(Step::Add(action, offset, entry.holder.as_cell()?))
+            }
+            _ => None,
+        };
+        let Some(cases) = self.cases(slot, step) else { return Outcome::Generic };
+        if cases.is_empty() {
+            return if self.give_up_if_unreached(true) { Outcome::Done } else { Outcome::Generic };
+        }
+        let (receiver, value) = (self.tagged(object), self.tagged(value));
+        self.dispatch(receiver, &cases, |this, step, object| {
+            let (Step::Own(action, offset) | Step::Add(action, offset, _)) = step else { return None };
+            let (overflows, mut join) = (matches!(action, Action::Overflow | Action::AddOverflow), Join::default());
+            let holder = if overflows { this.load_word(object, Object::OVERFLOW, Class::OVERFLOW) } else { object };
+            if action == Action::AddOverflow {
+                let index = this.graph.int((offset - ValueArray::SIZE) / 8);
+                let capacity = this.load_word(holder, ValueArray::LEN, Class::FIXED);
+                this.when(Test::Int(Width::W32, Cond::Above), &[capacity, index], false, |this| {
+                    this.generic(instr, Writes::OBJECTS);
+                    this.leave_for(&mut join, None);
+                });
+            }
+            this.store_value(holder, offset, Class::property(offset), value);
+            if let Step::Add(.., shape) = step {
+                let access = Access { datum: Datum::Unsigned(Width::W32), offset: Object::SHAPE, class: Class::SHAPE };
+                let offset = this.fixed(shape);
+                this.pure(Op::Store(access, true), Rep::None, &[object, offset]);
+                this.likely_shapes.insert(this.graph.unpinned(object), shape);
+            }
+            this.leave_for(&mut join, None);
+            this.merge(join, |_| true)
+        });
+        Outcome::Done
+    }
+
+    pub(super) fn get_global(&mut self, op: op::GetGlobal) -> Outcome {
+        let lexicals = self.intrinsic(Intrinsic::GlobalLexicals);
+        match lexicals.inherited(self.vm, self.name(op.name)) {
+            Some(inherited @ (Inherited::Constant(_) | Inherited::Slot(..))) => {
+                self.depend_on(Some(lexicals));
+                let receiver = self.graph.value(Value::UNDEFINED);
+                self.load_by(Step::Inherited(inherited), receiver)
+                    .map_or(Outcome::Done, |value| self.define(op.dst, value))
+            }
+            _ => Outcome::Generic,
+        }
+    }
+
+    pub(super) fn set_global(&mut self, op: op::SetGlobal) -> Outcome {
+        let lexicals = self.intrinsic(Intrinsic::GlobalLexicals);
+        let is_cached = self.site(op.slot).first_entry(self.vm).is_some_and(|entry| entry.is_valid(self.vm));
+        let Some(Inherited::Slot(holder, offset)) =
+            lexicals.inherited(self.vm, self.name(op.name)).filter(|_| is_cached)
+        else {
+            return Outcome::Generic;
+        };
+        self.depend_on(Some(lexicals));
+        let (holder, value) = (self.known(holder), self.tagged(op.value));
+        let holder = self.offset_of(holder);
+        self.store_value(holder, offset, Class::property(offset), value);
+        Outcome::Done
+    }
+
+    pub(super) fn instance_of(&mut self, op: op::InstanceOf) -> Outcome {
+        let default = Step::Inherited(Inherited::Constant(self.intrinsic(Intrinsic::FunctionHasInstance).into()));
+        let key = self.vm.names.symbol_has_instance;
+        let step =
+            |this: &Self, entry| this.load_step(entry, key, Instr::InstanceOf(op)).filter(|&step| step == default);
+        let Some(cases) = self.cases(op.slot, step).filter(|cases| !cases.is_empty()) else { return Outcome::Generic };
+        let (value, constructor) = (self.tagged(op.value), self.tagged(op.constructor));
+        let function = self.require_kind(constructor, kind::FUNCTION);
+        self.dispatch(function, &cases, |_, _, _| None);
+        let prototype = self.function_prototype(function);
+        let inputs = [self.fallible(Op::InheritsFrom, Rep::Int32, &[value, prototype]), self.graph.int(0)];
+        let answer = self.pure(Op::Bool(Test::Int(Width::W32, Cond::NotEqual), true), Rep::Tagged, &inputs);
+        self.define(op.dst, answer)
+    }
+}
