@@ -355,9 +355,9 @@ impl Compiler<'_> {
             Instr::GetGlobal(op) => self.get_global(op),
             Instr::SetGlobal(op) => self.set_global(op),
 
-            Instr::GetNamed(op) => self.get_named(op.dst, op.object, None, op.slot),
+            Instr::GetNamed(op) => self.get_by_name(op.dst, op.object, op.name, op.slot),
             Instr::GetLength(op) => self.get_named(op.dst, op.object, None, op.slot),
-            Instr::GetMethod(op) => self.get_named(op.dst, op.object, None, op.slot),
+            Instr::GetMethod(op) => self.get_by_name(op.dst, op.object, op.name, op.slot),
             Instr::GetPrivate(op) => self.get_named(op.dst, op.object, Some(op.key), op.slot),
             Instr::SetNamed(op) => self.set_named(op.object, None, op.value, op.slot),
             Instr::DefineNamed(op) => self.set_named(op.object, None, op.value, op.slot),

@@ -123,6 +123,13 @@ impl Compiler<'_> {
 
     pub fn get_keyed(&mut self, op: op::GetKeyed) {
         let receivers = self.receivers(op.slot);
+        if self.cache(op.slot).has_many_names(self.vm) {
+            return self.with_slow_path(Some(op.dst), None, |this, slow| {
+                this.load(V, op.key);
+                this.load(B, op.object);
+                this.masm.load_megamorphic(A, B, V.into(), slow);
+            });
+        }
         if receivers.is_empty() {
             return if self.cache(op.slot).only_key(self.vm).is_some() {
                 self.get_named(op.dst, op.object, Some(op.key), op.slot)

@@ -4,8 +4,9 @@ use smallblock_bytecode::{Reg, Slot, TypeTest};
 use smallblock_heap::Heap;
 pub use smallblock_masm::Width::{W8, W16, W32, W64};
 pub use smallblock_masm::{Address, Cond, FloatCond, Fpr, Gpr, Label, MacroAssembler, Native as Masm, Scale, Test};
-use smallblock_vm::ic::Feedback;
-use smallblock_vm::{Frame, Object, Shape, Value, Vm, shape_flags};
+use smallblock_masm::Operand;
+use smallblock_vm::ic::{Access, Action, Entry, Feedback, Handler, megamorphic};
+use smallblock_vm::{Frame, Object, Shape, Validity, Value, Vm, Word, shape_flags};
 
 /// The frame's address plus [`FRAME_BIAS`].
 pub const FRAME: Gpr = Masm::SAVED[0];
@@ -174,12 +175,59 @@ pub trait Values: MacroAssembler {
     }
 
     /// Takes `size` bytes of zeros from the nursery, at the offset `cell`. Clobbers `T`, which must not be `size`.
-    fn allocate(&mut self, cell: Gpr, size: impl Into<smallblock_masm::Operand>, full: Label) {
+    fn allocate(&mut self, cell: Gpr, size: impl Into<Operand>, full: Label) {
         self.load(W32, cell, heap_field(Heap::TOP_OFFSET));
         self.mov(W32, T, cell);
         self.add(W32, T, size);
         self.branch(W32, Cond::Above, T, heap_field(Heap::LIMIT_OFFSET), full);
         self.store(W32, heap_field(Heap::TOP_OFFSET), T);
+    }
+
+    /// Loads a data property by way of the megamorphic cache, which must exist. `key` is any value. Clobbers `T`, and `dst` on a miss too.
+    fn load_megamorphic(&mut self, dst: Gpr, receiver: Gpr, key: Operand, miss: Label) {
+        let row = |offset: i32| field(dst, megamorphic::FIRST_ROW).offset(offset);
+        let (in_object, not_overflow, load, done) = (self.label(), self.label(), self.label(), self.label());
+        let multiplier = megamorphic::key_multiplier(Access::Load);
+        self.branch_object(receiver, false, miss);
+        self.load(W32, T, field(receiver, Object::SHAPE));
+        if let Operand::Imm(key) = key {
+            self.lea(W32, dst, Address::new(T, (key as u32).wrapping_mul(multiplier) as i32));
+        } else {
+            // Only a number could have the bits of a row's key without being it.
+            self.mov(W64, dst, key);
+            self.branch_number(dst, true, miss);
+            self.mul(W32, dst, multiplier as i32);
+            self.add(W32, dst, T);
+        }
+        self.mul(W32, dst, megamorphic::MULTIPLIER as i32);
+        self.shr(W32, dst, megamorphic::SHIFT);
+        self.shl(W32, dst, megamorphic::ROW_SIZE.ilog2());
+        self.add(W32, dst, vm_field(Vm::MEGAMORPHIC_CACHE));
+        self.branch(W32, Cond::NotEqual, T, row(Entry::SHAPE), miss);
+        self.branch(W32, Cond::NotEqual, row(megamorphic::KEY), key, miss);
+        self.branch(W8, Cond::NotEqual, row(megamorphic::ACCESS), Word::raw(Access::Load as u32).0, miss);
+        self.branch(W8, Cond::Equal, row(Entry::HANDLER), Action::InObject as u8, in_object);
+        self.branch(W8, Cond::NotEqual, row(Entry::HANDLER), Action::Overflow as u8, not_overflow);
+        self.load(W32, T, field(receiver, Object::OVERFLOW));
+        self.jump(load);
+
+        self.bind(not_overflow);
+        self.load(W32, T, row(Entry::VALIDITY));
+        self.branch(W8, Cond::Equal, field(T, Validity::VALID), 0, miss);
+        self.load(W32, T, row(Entry::HOLDER));
+        self.branch(W8, Cond::Equal, row(Entry::HANDLER), Action::Holder as u8, load);
+        self.branch(W8, Cond::NotEqual, row(Entry::HANDLER), Action::Missing as u8, miss);
+        self.mov(W64, dst, Value::UNDEFINED.bits());
+        self.jump(done);
+
+        self.bind(in_object);
+        self.mov(W32, T, receiver);
+        self.bind(load);
+        self.load(W32, dst, row(Entry::HANDLER));
+        self.shr(W32, dst, Handler::OFFSET_SHIFT);
+        self.add(W64, dst, T);
+        self.load(W64, dst, field(dst, 0));
+        self.bind(done);
     }
 
     /// Clobbers `T`.

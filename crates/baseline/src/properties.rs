@@ -1,8 +1,10 @@
 //! Named loads and stores. The code tests a site's entries where they lie, and is specialized to their actions.
 
-use smallblock_bytecode::{Opcode, Reg, Slot};
+use smallblock_bytecode::{ConstId, Opcode, Reg, Slot};
 use smallblock_vm::ic::{Action, Entry, NUMBER_SHAPE, STRING_SHAPE, Site};
-use smallblock_vm::{Array, ArrayBuffer, Function, JsString, Object, TypedArray, Value, ValueArray, WeakArray, Word};
+use smallblock_vm::{
+    Array, ArrayBuffer, Function, JsString, Object, TypedArray, Value, ValueArray, WeakArray, Word,
+};
 
 use crate::compiler::Compiler;
 use crate::machine::*;
@@ -82,6 +84,19 @@ impl Compiler<'_> {
             self.masm.branch(W32, Cond::NotEqual, U, site(slot).offset(Site::KEY), slow);
             self.masm.branch_number(U, true, slow);
         }
+    }
+
+    pub fn get_by_name(&mut self, dst: Reg, object: Reg, name: ConstId, slot: Slot) {
+        if !self.cache(slot).is_megamorphic(self.vm) {
+            return self.get_named(dst, object, None, slot);
+        }
+        self.with_slow_path(Some(dst), None, |this, slow| {
+            this.load(B, object);
+            this.masm.load_megamorphic(A, B, this.constant(name).bits().into(), slow);
+            if this.at.opcode == Opcode::GetMethod {
+                this.masm.store(W64, register(dst.plus(1)), B);
+            }
+        });
     }
 
     pub fn get_named(&mut self, dst: Reg, object: Reg, key: Option<Reg>, slot: Slot) {

@@ -204,6 +204,8 @@ pub enum Op {
     Load(Access),
     /// `[base, value, index?, owner?]`, and whether it needs the write barrier.
     Store(Access, bool),
+    /// `[receiver, key]`: a data property by way of the megamorphic cache, or the hole.
+    LoadMegamorphic,
     /// `[elements, value]`: widens their kind to hold the value.
     Widen,
     /// A zeroed cell of this kind and size, in the nursery.
@@ -241,7 +243,8 @@ impl Op {
 
     /// It may be shared with an equal operation, and moved, as far as the class that it reads allows.
     pub fn is_movable(self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Phi | Op::Anchor | Op::Allocate(..) | Op::FrameLoad(_))
+        !self.has_effect()
+            && !matches!(self, Op::Phi | Op::Anchor | Op::Allocate(..) | Op::FrameLoad(_) | Op::LoadMegamorphic)
     }
 
     pub fn has_effect(self) -> bool {
@@ -345,6 +348,8 @@ pub struct Block {
     pub predecessors: Vec<BlockId>,
     /// For a loop header, the state on the way in, unless checks that were moved there have failed before.
     pub entry_state: Option<StateId>,
+    /// It rarely runs, so its code goes after the rest.
+    pub is_cold: bool,
 }
 
 /// What the prologue needs to know.

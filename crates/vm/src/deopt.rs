@@ -27,6 +27,8 @@ pub struct ExitFrame {
     pub feedback: u32,
     /// The cage offset at which it goes on.
     pub pc: u32,
+    /// The failures that the instruction had had when the code was made.
+    pub failures: u8,
     /// These two are only for an inlined frame.
     pub argument_count: u32,
     pub constructs: bool,
@@ -132,7 +134,7 @@ pub unsafe extern "C" fn take_exit(
         let innermost = link_frames(frame, &exit.frames);
         (vm.frame, vm.pc) = (innermost, exit.frames[0].pc + 1);
         let is_valid = table.get(vm, TABLE_VALIDITY).as_cell::<Validity>().is_some_and(|validity| validity.valid(vm));
-        learn(vm, frame, entry, exit.reason, is_valid)?;
+        learn(vm, frame, entry, &exit, is_valid)?;
         // Baseline code takes over at the next loop, which is also where an interrupt is noticed.
         innermost.feedback().set_budget(vm, 0);
         if exit.reason == Reason::Runtime {
@@ -185,8 +187,8 @@ fn link_frames(physical: Frame, frames: &[ExitFrame]) -> Frame {
 }
 
 /// Drops code that has lost a bet, and notes where, so that the next code does not make it again.
-fn learn(vm: &mut Vm, physical: Frame, entry: u32, reason: Reason, is_valid: bool) -> JsResult<()> {
-    let (info, feedback) = (vm.frame.info(vm), vm.frame.feedback());
+fn learn(vm: &mut Vm, physical: Frame, entry: u32, exit: &Exit, is_valid: bool) -> JsResult<()> {
+    let (info, feedback, reason) = (vm.frame.info(vm), vm.frame.feedback(), exit.reason);
     if !matches!(reason, Reason::Guard | Reason::Unreached)
         || !vm.drop_optimized_code(physical.info(vm), physical.feedback(), entry)
     {
@@ -198,11 +200,10 @@ fn learn(vm: &mut Vm, physical: Frame, entry: u32, reason: Reason, is_valid: boo
         let counts = feedback.failures(vm).map_or_else(|| Bytes::new(vm, length, Space::Old), Ok)?;
         feedback.set_failures(vm, Some(counts));
         let count = &mut counts.as_mut_slice(vm)[offset as usize];
-        *count = if reason == Reason::Unreached {
-            *count | REACHED
-        } else {
-            (*count & REACHED) | ((*count & !REACHED) + 1).min(!REACHED)
-        };
+        // All the code into which the instruction was inlined made the same bet, so it is counted once.
+        let failures =
+            (exit.frames[0].failures + u8::from(reason == Reason::Guard)).min(!REACHED).max(*count & !REACHED);
+        *count = REACHED | failures;
     }
     if vm.settings.trace_deopt {
         let code = info.bytecode(vm).map_or(&[][..], |code| code.as_slice(vm));

@@ -104,7 +104,7 @@ impl<'a> Emitter<'a> {
         self.masm.restore_return_address();
     }
 
-    /// Skips blocks that only jump, and puts those that only exit last.
+    /// Skips blocks that only jump, and puts those that rarely run last.
     fn layout(&mut self) -> Vec<(Block, BlockId)> {
         let (graph, mut blocks) = (self.graph, Vec::new());
         for (number, &id) in graph.order.iter().enumerate().rev() {
@@ -119,7 +119,8 @@ impl<'a> Emitter<'a> {
             }
         }
         blocks.reverse();
-        blocks[1..].sort_by_key(|&(_, id)| matches!(graph[id].end, End::Exit(_) | End::Unreachable));
+        blocks[1..]
+            .sort_by_key(|&(_, id)| graph[id].is_cold || matches!(graph[id].end, End::Exit(_) | End::Unreachable));
         blocks
     }
 

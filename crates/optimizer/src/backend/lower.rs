@@ -75,7 +75,7 @@ fn test_takes_immediate(test: Test, index: usize) -> bool {
 
 fn takes_immediate(op: Op, index: usize) -> bool {
     match op {
-        Op::Int(_) | Op::Checked(_) | Op::Widen => index == 1,
+        Op::Int(_) | Op::Checked(_) | Op::Widen | Op::LoadMegamorphic => index == 1,
         Op::Store(access, barrier) => {
             index == 1 && !barrier && !matches!(access.datum, Datum::Float32 | Datum::Float64)
         }
@@ -89,7 +89,7 @@ fn takes_immediate(op: Op, index: usize) -> bool {
 fn is_read_early(op: Op, index: usize) -> bool {
     index == 0
         && !matches!(op, Op::Select(_) | Op::Checked(IntOp::Mul) | Op::CodeUnit | Op::StrictEqual | Op::InheritsFrom)
-        && !matches!(op, Op::UnboxInt32 | Op::UnboxTruncated)
+        && !matches!(op, Op::UnboxInt32 | Op::UnboxTruncated | Op::LoadMegamorphic)
         || matches!(op, Op::Load(_))
 }
 

@@ -41,6 +41,15 @@ impl Emitter<'_> {
             Op::InheritsFrom => self.inherits_from(dst, fail),
             Op::Load(access) => self.load(access, (inputs.len() > 1).then(|| self.gpr(1)), dst, float),
             Op::Store(access, barrier) => self.store(access, (inputs.len() > 2).then(|| self.gpr(2)), barrier),
+            Op::LoadMegamorphic => {
+                let done = self.masm.label();
+                let miss = self.defer(move |this| {
+                    this.masm.mov(W64, dst, Value::HOLE.bits());
+                    this.masm.jump(done);
+                });
+                self.masm.load_megamorphic(dst, self.gpr(0), self.input(1), miss);
+                self.masm.bind(done);
+            }
             Op::Widen => self.widen(),
             Op::Allocate(kind, size) => self.allocate(kind, size, dst, fail),
             Op::Path { opcode, pc, frame, .. } => {

@@ -94,6 +94,12 @@ impl Builder<'_> {
         }
     }
 
+    pub(super) fn mark_cold(&mut self) {
+        if let Some(block) = self.block {
+            self.graph[block].is_cold = true;
+        }
+    }
+
     /// Stands for the branches that led here.
     pub(super) fn anchor(&mut self) -> Id {
         self.pure(Op::Anchor, Rep::None, &[])

@@ -187,10 +187,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn get_keyed(&mut self, instr: Instr, op: op::GetKeyed) -> Outcome {
+        let (receiver, key) = (self.tagged(op.object), self.tagged(op.key));
+        if self.site(op.slot).has_many_names(self.vm) && !matches!(self.graph.kind(key), Kind::Int | Kind::Number) {
+            return self.get_megamorphic(instr, op.dst, receiver, key);
+        }
         let Some(receivers) = self.receivers(op.slot) else {
             return self.with_key(op.key, op.slot, |this, key| this.get_named(instr, op.dst, op.object, key, op.slot));
         };
-        let (receiver, index) = (self.tagged(op.object), self.index(op.key));
+        let index = self.index(op.key);
         let value = self.by_receiver(receiver, &receivers, |this, receiver, object| {
             Some(match receiver {
                 Receiver::Dense if this.has_seen_elements(op.slot, seen::HOLE) && this.vm.holes_can_be_absent() => {
@@ -266,6 +270,7 @@ impl Builder<'_> {
         self.leave_for(&mut done, None);
         self.merge(slow, |_| true);
         if self.block.is_some() {
+            self.mark_cold();
             slowly(self);
         }
         self.leave_for(&mut done, None);
@@ -357,6 +362,7 @@ impl Builder<'_> {
             self.when(test, &[position], true, |this| this.leave_for(&mut join, None));
         }
         if self.block.is_some() {
+            self.mark_cold();
             self.generic(Instr::IteratorClose(op), Writes::ANYTHING);
         }
         self.leave_for(&mut join, None);

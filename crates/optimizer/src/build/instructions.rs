@@ -22,6 +22,8 @@ pub(super) enum Outcome {
 
 /// After this many lost bets an instruction makes no more. The first loss normally teaches its feedback.
 const MAX_FAILURES: u8 = 2;
+/// A named access can learn a shape from each loss, until it is megamorphic.
+const MAX_NAMED_FAILURES: u8 = 7;
 
 impl Builder<'_> {
     pub(super) fn may_bet(&self) -> bool {
@@ -39,8 +41,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn instruction(&mut self, instr: Instr) {
+        let is_named = matches!(
+            instr,
+            Instr::GetNamed(_) | Instr::GetMethod(_) | Instr::GetLength(_) | Instr::SetNamed(_) | Instr::DefineNamed(_)
+        );
         let outcome = match self.exact(instr) {
-            Outcome::Generic if self.may_bet() => self.speculative(instr),
+            Outcome::Generic if self.may_bet() || (is_named && self.failures() < MAX_NAMED_FAILURES) => {
+                self.speculative(instr)
+            }
             outcome => outcome,
         };
         match outcome {

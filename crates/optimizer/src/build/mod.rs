@@ -360,6 +360,7 @@ impl<'a> Builder<'a> {
             base: activation.base as u32,
             feedback: activation.feedback.offset(),
             pc: activation.info.code_start(self.vm) + pc,
+            failures: activation.feedback.failures_at(self.vm, live_at),
             argument_count: arguments.len() as u32,
             constructs: activation.constructs,
         };

@@ -160,7 +160,11 @@ impl Builder<'_> {
             _ => {
                 let cases = self.cases(slot, |this, entry| this.load_step(entry, key, instr));
                 let Some(cases) = cases.or_else(|| self.likely_case(receiver, key).map(|case| vec![case])) else {
-                    return Outcome::Generic;
+                    if !self.site(slot).is_megamorphic(self.vm) || matches!(instr, Instr::GetPrivate(_)) {
+                        return Outcome::Generic;
+                    }
+                    let key = self.known(key.pack(self.vm));
+                    return self.get_megamorphic(instr, dst, receiver, key);
                 };
                 if cases.is_empty() {
                     return if self.give_up_if_unreached(true) { Outcome::Done } else { Outcome::Generic };
@@ -168,6 +172,22 @@ impl Builder<'_> {
                 self.dispatch(receiver, &cases, Self::load_by)
             }
         };
+        if let Instr::GetMethod(_) = instr {
+            self.set(dst.plus(1), receiver);
+        }
+        value.map_or(Outcome::Done, |value| self.define(dst, value))
+    }
+
+    pub(super) fn get_megamorphic(&mut self, instr: Instr, dst: Reg, receiver: Id, key: Id) -> Outcome {
+        let (value, mut join) = (self.pure(Op::LoadMegamorphic, Rep::Tagged, &[receiver, key]), Join::default());
+        self.when(Test::Type(TypeTest::Hole), &[value], true, |this| {
+            this.mark_cold();
+            this.call_path(instr, Writes::ANYTHING);
+            let value = this.pure(Op::FrameLoad(this.word(dst) as i32 * 8), Rep::Tagged, &[]);
+            this.leave_for(&mut join, Some(value));
+        });
+        self.leave_for(&mut join, Some(value));
+        let value = self.merge(join, |_| true);
         if let Instr::GetMethod(_) = instr {
             self.set(dst.plus(1), receiver);
         }
@@ -244,6 +264,7 @@ impl Builder<'_> {
                 let index = this.graph.int((offset - ValueArray::SIZE) / 8);
                 let capacity = this.load_word(holder, ValueArray::LEN, Class::FIXED);
                 this.when(Test::Int(Width::W32, Cond::Above), &[capacity, index], false, |this| {
+                    this.mark_cold();
                     this.generic(instr, Writes::OBJECTS);
                     this.leave_for(&mut join, None);
                 });

@@ -130,6 +130,16 @@ impl Site {
             .filter(|_| self.word(vm, Self::ELEMENTS) == Word::NONE && self.slot != Slot::OVERFLOW)
     }
 
+    /// Whether the site has too many shapes for its own entries, and the isolate's cache is there to take them.
+    pub fn is_megamorphic(self, vm: &Vm) -> bool {
+        self.word(vm, Self::MORE) == Self::MEGAMORPHIC && vm.roots.megamorphic_cache.is_some()
+    }
+
+    /// Whether a keyed site has seen several names and no index, and the isolate's cache is there to take them.
+    pub fn has_many_names(self, vm: &Vm) -> bool {
+        self.word(vm, Self::ELEMENTS).0 == Self::SEEN_OTHER_KEYS | 1 && vm.roots.megamorphic_cache.is_some()
+    }
+
     /// Whether a keyed site has never run.
     pub fn is_unused(self, vm: &Vm) -> bool {
         [Self::KEY, Self::ELEMENTS].iter().all(|&field| self.word(vm, field) == Word::NONE)
@@ -163,7 +173,7 @@ impl Site {
         }
     }
 
-    /// Whether a keyed site's own entries are for this key. The first key that it sees claims them.
+    /// Whether a keyed site's own entries are for this key. They serve only a site that has seen no other.
     #[inline(always)]
     pub(crate) fn claim(self, vm: &mut Vm, key: Key) -> bool {
         if let Some(owns_key) = self.is_claimed_by(vm, key) {
@@ -186,7 +196,7 @@ impl Site {
         if claimed.0 != key.word() {
             self.record_elements(vm, Self::SEEN_OTHER_KEYS | 1);
         }
-        Some(claimed.0 == key.word())
+        Some(self.word(vm, Self::ELEMENTS).0 & Self::SEEN_OTHER_KEYS == 0)
     }
 
     /// The entry for this shape, which may no longer hold. Unless `owns_key`, only the shared cache is used.

@@ -46,7 +46,9 @@ impl Object {
 
     pub(crate) fn can_guard_chain(self, vm: &Vm) -> bool {
         let mut chain = std::iter::successors(Some(self), |object| object.shape(vm).prototype(vm)).enumerate();
-        chain.all(|(depth, object)| depth < MAX_GUARDED_DEPTH && !matches!(object.class(vm), Class::Proxy | Class::Namespace))
+        chain.all(|(depth, object)| {
+            depth < MAX_GUARDED_DEPTH && !matches!(object.class(vm), Class::Proxy | Class::Namespace)
+        })
     }
 
     /// Makes `validity` guard the chain that starts at this prototype.
