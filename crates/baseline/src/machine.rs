@@ -2,9 +2,9 @@
 
 use smallblock_bytecode::{Reg, Slot, TypeTest};
 use smallblock_heap::Heap;
+use smallblock_masm::Operand;
 pub use smallblock_masm::Width::{W8, W16, W32, W64};
 pub use smallblock_masm::{Address, Cond, FloatCond, Fpr, Gpr, Label, MacroAssembler, Native as Masm, Scale, Test};
-use smallblock_masm::Operand;
 use smallblock_vm::ic::{Access, Action, Entry, Feedback, Handler, megamorphic};
 use smallblock_vm::{Frame, Object, Shape, Validity, Value, Vm, Word, shape_flags};
 

@@ -2,9 +2,7 @@
 
 use smallblock_bytecode::{ConstId, Opcode, Reg, Slot};
 use smallblock_vm::ic::{Action, Entry, NUMBER_SHAPE, STRING_SHAPE, Site};
-use smallblock_vm::{
-    Array, ArrayBuffer, Function, JsString, Object, TypedArray, Value, ValueArray, WeakArray, Word,
-};
+use smallblock_vm::{Array, ArrayBuffer, Function, JsString, Object, TypedArray, Value, ValueArray, WeakArray, Word};
 
 use crate::compiler::Compiler;
 use crate::machine::*;

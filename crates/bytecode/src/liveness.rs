@@ -68,6 +68,11 @@ impl Instr {
         }
     }
 
+    fn for_each_write(self, mut visit: impl FnMut(Reg)) {
+        self.for_each_definition(&mut visit);
+        self.iteration_state().into_iter().flatten().for_each(visit);
+    }
+
     fn falls_through(self) -> bool {
         match self {
             Instr::CallRuntime(op) => !op.function.always_throws(),
@@ -85,11 +90,16 @@ pub struct Liveness {
     row_words: usize,
     /// From the header to the end of the last jump back, with the registers assigned there. Sorted by header.
     loops: Vec<(Range<u32>, Vec<u64>)>,
+    assigned: Vec<u64>,
     arguments_needed_until: u32,
 }
 
 fn insert(set: &mut [u64], reg: Reg) {
     set[usize::from(reg.0 / 64)] |= 1 << (reg.0 % 64);
+}
+
+fn contains(set: &[u64], reg: Reg) -> bool {
+    set.get(usize::from(reg.0 / 64)).is_some_and(|word| word >> (reg.0 % 64) & 1 != 0)
 }
 
 fn members(set: &[u64]) -> impl Iterator<Item = Reg> {
@@ -150,14 +160,15 @@ impl Liveness {
         let describe = |(header, end): (usize, usize)| {
             innermost[header + 1..end].fill(header);
             let mut assigned = vec![0; row_words];
-            for &(_, instr, _) in &all[header..end] {
-                instr.for_each_definition(|reg| insert(&mut assigned, reg));
-                instr.iteration_state().into_iter().flatten().for_each(|reg| insert(&mut assigned, reg));
-            }
+            all[header..end].iter().for_each(|it| it.1.for_each_write(|reg| insert(&mut assigned, reg)));
             (all[header].0 as u32..all[end - 1].2 as u32, assigned)
         };
         let loops = ends.into_iter().map(describe).collect();
         let enters_loop = |(row, jump): (usize, &Option<usize>)| jump.is_some_and(|target| row < innermost[target]);
+        let mut assigned = vec![0; row_words];
+        for &(_, instr, _) in all.iter().filter(|it| !matches!(it.1, Instr::CoerceThis(_))) {
+            instr.for_each_write(|reg| insert(&mut assigned, reg));
+        }
         let reads_arguments = all.iter().rfind(|it| matches!(it.1, Instr::CreateArguments(_) | Instr::CreateRest(_)));
         let arguments_needed_until = reads_arguments.map_or(0, |it| it.2 as u32);
         (!jumps.iter().enumerate().any(enters_loop)).then_some(Liveness {
@@ -165,6 +176,7 @@ impl Liveness {
             live,
             row_words,
             loops,
+            assigned,
             arguments_needed_until,
         })
     }
@@ -179,7 +191,12 @@ impl Liveness {
     }
 
     pub fn is_live(&self, offset: u32, reg: Reg) -> bool {
-        self.row(offset).get(usize::from(reg.0 / 64)).is_some_and(|word| word >> (reg.0 % 64) & 1 != 0)
+        contains(self.row(offset), reg)
+    }
+
+    /// Whether any instruction other than `CoerceThis` writes the register.
+    pub fn is_assigned(&self, reg: Reg) -> bool {
+        contains(&self.assigned, reg)
     }
 
     pub fn assigned_in_loop(&self, header: u32) -> impl Iterator<Item = Reg> {

@@ -10,7 +10,7 @@ use smallblock_vm::{Value, Vm};
 
 use super::lower::{Input, Program, What};
 use super::stubs::{Stubs, stubs};
-use super::{PRESERVED, exits};
+use super::{PRESERVED, exits, physical};
 use crate::ir::*;
 
 type Deferred<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
@@ -32,10 +32,17 @@ pub struct Emitter<'a> {
     exits: Vec<(Label, Exit)>,
     deferred: Vec<(Label, Deferred<'a>)>,
     has_floats: bool,
+    /// Those of `PRESERVED` that it uses.
+    saved: Vec<Gpr>,
 }
 
 fn spill(allocation: Allocation) -> Address {
     Address::new(Masm::STACK_POINTER, allocation.as_stack().map_or(0, |slot| slot.index() as i32 * 8))
+}
+
+fn is_used(output: &Output, register: Gpr) -> bool {
+    let moved = output.edits.iter().map(|(_, Edit::Move { to, .. })| to);
+    output.allocs.iter().chain(moved).any(|allocation| allocation.as_reg() == Some(physical(register)))
 }
 
 pub fn emit(graph: &Graph, program: &Program, output: &Output, table: u32) -> Option<OptimizedCode> {
@@ -54,6 +61,7 @@ pub fn emit(graph: &Graph, program: &Program, output: &Output, table: u32) -> Op
         labels,
         exits: Vec::new(),
         deferred: Vec::new(),
+        saved: PRESERVED.into_iter().filter(|&register| is_used(output, register)).collect(),
         has_floats: graph
             .order
             .iter()
@@ -82,7 +90,7 @@ impl<'a> Emitter<'a> {
             this.masm.jump(checked);
         });
         self.masm.save_return_address();
-        self.masm.push_registers(&PRESERVED);
+        self.masm.push_registers(&self.saved);
         self.masm.reserve_stack(self.spill_bytes());
         self.masm.check_stacks(frame_bytes, short);
         self.masm.bind(checked);
@@ -100,7 +108,7 @@ impl<'a> Emitter<'a> {
 
     fn pop_frame(&mut self) {
         self.masm.release_stack(self.spill_bytes());
-        self.masm.pop_registers(&PRESERVED);
+        self.masm.pop_registers(&self.saved);
         self.masm.restore_return_address();
     }
 

@@ -2,7 +2,7 @@
 
 use smallblock_bytecode::TypeTest;
 use smallblock_masm::{Cond, FloatCond, Width};
-use smallblock_vm::{Array, FunctionInfo, Object, Value, kind};
+use smallblock_vm::{Array, Class as ObjectClass, FunctionInfo, Object, Shape, Value, kind};
 
 use super::Builder;
 use super::calls::Call;
@@ -53,6 +53,7 @@ impl Builder<'_> {
                 let unit = self.checked(unit, Rep::Int32);
                 self.character(unit)
             }
+            ("Array.isArray", &[value]) if is_first_try => self.is_array(value)?,
             ("Math.imul", &[a, b]) => {
                 let operands = [self.truncated(a), self.truncated(b)];
                 self.pure(Op::Int(IntOp::Mul), Rep::Int32, &operands)
@@ -82,7 +83,7 @@ impl Builder<'_> {
                 self.pure(Op::Select(Test::Int(Width::W32, better)), Rep::Int32, &[a, b, a, b])
             }
             ("Math.min" | "Math.max", &[a, b]) => self.extreme(&call, info, name == "Math.min", a, b)?,
-            _ if name.starts_with("Math.") => {
+            _ if name.starts_with("Math.") && name != "Math.sumPrecise" => {
                 for &argument in &call.arguments {
                     let argument = self.boxed(argument);
                     self.require_type(argument, TypeTest::Number);
@@ -93,6 +94,21 @@ impl Builder<'_> {
         })
     }
 
+    /// Fails on a proxy.
+    fn is_array(&mut self, value: Id) -> Option<Id> {
+        let (value, no, mut join) = (self.boxed(value), self.graph.value(Value::FALSE), Default::default());
+        self.when(Test::Type(TypeTest::AnyObject), &[value], false, |this| this.leave_for(&mut join, Some(no)));
+        let anchor = self.anchor();
+        let object = self.pin(value, anchor);
+        let shape = self.load_word(object, Object::SHAPE, Class::SHAPE);
+        let class = self.load(shape, Datum::Unsigned(Width::W8), Shape::CLASS, Class::FIXED);
+        self.guard_int(Cond::NotEqual, class, ObjectClass::Proxy as u8);
+        let inputs = [class, self.graph.int(ObjectClass::Array as u8)];
+        let answer = self.pure(Op::Bool(Test::Int(Width::W32, Cond::Equal), true), Rep::Tagged, &inputs);
+        self.leave_for(&mut join, Some(answer));
+        self.merge(join, |_| true)
+    }
+
     /// NaN and equal operands, which may be the two zeros, are left to the native.
     fn extreme(&mut self, call: &Call, info: FunctionInfo, is_minimum: bool, a: Id, b: Id) -> Option<Id> {
         let (operands, mut join) = ([self.checked(a, Rep::Float), self.checked(b, Rep::Float)], Default::default());
@@ -101,7 +117,7 @@ impl Builder<'_> {
             self.when(Test::Float(cond), &operands, true, |this| this.leave_for(&mut join, Some(result)));
         }
         let result = self.emit_call(call, Some(info), Writes::NOTHING);
-        // The call has been made, so this check must not exit. It cannot fail.
+        // The native gives a number, so this check cannot fail.
         let result = self.checked(result, Rep::Float);
         self.leave_for(&mut join, Some(result));
         self.merge(join, |_| true)

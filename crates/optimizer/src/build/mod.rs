@@ -70,6 +70,8 @@ struct Builder<'a> {
     /// The values of `Op::Heap` nodes, and what is known of closures.
     heap_values: FxHashMap<Id, Value>,
     closures: FxHashMap<Id, FunctionInfo>,
+    /// The values that stay in a word of the physical frame throughout, so that nothing need store them there.
+    in_frame: FxHashMap<Id, usize>,
     /// The shape that each object was last given here. It is only a guess, to be checked.
     likely_shapes: FxHashMap<Id, Shape>,
     /// The shape and length of each `arguments` object made for an inlined call.
@@ -90,6 +92,7 @@ pub fn build(vm: &Vm, request: Request, needs: &mut Needs) -> Option<Graph> {
         state: None,
         heap_values: FxHashMap::default(),
         closures: FxHashMap::default(),
+        in_frame: FxHashMap::default(),
         likely_shapes: FxHashMap::default(),
         argument_lists: FxHashMap::default(),
         liveness: FxHashMap::default(),
@@ -106,6 +109,9 @@ pub fn build(vm: &Vm, request: Request, needs: &mut Needs) -> Option<Graph> {
             _ => builder.pure(Op::FrameLoad(offset), Rep::Tagged, &[]),
         };
         builder.set(reg, value);
+        if !builder.current().liveness.is_assigned(reg) {
+            builder.in_frame.insert(value, reg.0.into());
+        }
     }
     builder.walk(start);
     builder.graph.entry.parameter_count =
@@ -349,7 +355,7 @@ impl<'a> Builder<'a> {
         let mut values: Vec<(u32, Id)> = live
             .filter(|&word| word < limit)
             .filter_map(|word| Some((word as u32, (*words.get(word)?)?)))
-            .filter(|&(word, id)| self.graph[id].op != Op::Header(word as i32 * 8))
+            .filter(|&(word, id)| !self.is_in_frame(word as usize, id))
             .collect();
         let arguments = activation.arguments.as_deref().unwrap_or_default();
         if live_at < activation.liveness.arguments_needed_until() {
@@ -400,9 +406,13 @@ impl<'a> Builder<'a> {
         gives_up
     }
 
+    fn is_in_frame(&self, word: usize, value: Id) -> bool {
+        self.in_frame.get(&self.graph.unpinned(value)) == Some(&word)
+    }
+
     fn store_to_frame(&mut self, word: usize, value: Id) {
         let (offset, value) = (word as i32 * 8, self.boxed(value));
-        if self.graph[value].op != Op::Header(offset) {
+        if !self.is_in_frame(word, value) {
             self.pure(Op::FrameStore(offset, Width::W64), Rep::None, &[value]);
         }
     }
