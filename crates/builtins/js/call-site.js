@@ -13,6 +13,7 @@
    * @property {number} position
    * @property {boolean} isConstructor
    * @property {boolean} isEval
+   * @property {boolean} isAsync
    * @property {string} text
    */
 
@@ -89,7 +90,7 @@
     }
 
     isAsync() {
-      return false;
+      return this.$$facts.isAsync;
     }
 
     isPromiseAll() {

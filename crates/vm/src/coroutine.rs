@@ -79,6 +79,13 @@ impl Coroutine {
         self.0.set_slot(vm, STATE, Value::int(state as i32));
     }
 
+    /// The callee, receiver and bytecode offset of a suspended coroutine.
+    pub(crate) fn suspended_frame(self, vm: &Vm) -> Option<(Value, Value, i32)> {
+        let saved = self.0.slot(vm, SAVED).as_cell::<ValueArray>()?;
+        let register = |reg: Reg| saved.get(vm, u32::from(reg.0) - FIRST_SAVED as u32);
+        Some((register(Reg::CALLEE), register(Reg::THIS), self.0.slot(vm, OFFSET).as_int()?))
+    }
+
     pub fn finish(self, vm: &mut Vm) {
         self.set_state(vm, CoroutineState::Finished);
         self.0.set_slot(vm, SAVED, Value::HOLE);

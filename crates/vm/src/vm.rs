@@ -54,6 +54,8 @@ pub(crate) struct Roots {
     pub always_valid: Option<Validity>,
     /// The validity of all code that relies on `Needs::assumptions`.
     pub assumers: Option<WeakArray>,
+    /// The async function that the running job resumed.
+    pub resumed: Option<Object>,
     pub megamorphic_cache: Option<WeakArray>,
     /// The function or, for a syntax error, the script where the pending exception was thrown.
     pub thrown_in: Option<FunctionInfo>,

@@ -4,6 +4,7 @@
 pub struct Metadata<'a> {
     pub includes: Vec<&'a str>,
     flags: Vec<&'a str>,
+    pub features: Vec<&'a str>,
     /// The name of the error that the test must throw.
     pub negative: Option<&'a str>,
 }
@@ -31,6 +32,7 @@ impl<'a> Metadata<'a> {
             match key {
                 "includes" => metadata.includes.extend(items),
                 "flags" => metadata.flags.extend(items),
+                "features" => metadata.features.extend(items),
                 "negative" => metadata.negative = text.strip_prefix("type:").map(str::trim).or(metadata.negative),
                 _ => {}
             }
@@ -65,6 +67,7 @@ mod tests {
         let expected = Metadata {
             includes: vec!["a.js", "b.js"],
             flags: vec!["async", "onlyStrict"],
+            features: Vec::new(),
             negative: Some("SyntaxError"),
         };
         assert_eq!(Metadata::parse(source), expected);

@@ -23,7 +23,7 @@ pub fn main(arguments: impl Iterator<Item = String>) -> Result<ExitCode> {
         return Err("the list of expected failures cannot grow later, so create it from a full run".into());
     }
     let suite = Suite::open(&options.suite)?;
-    let tests = suite.select(&options.filters, options.sample)?;
+    let tests = suite.select(&options)?;
     let results = runner::run_all(&suite, &tests, &options)?;
     if options.update {
         expectations.update(&results)?;

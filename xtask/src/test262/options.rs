@@ -11,8 +11,10 @@ pub const USAGE: &str = "\
 usage: cargo xtask test262 SUITE_PATH [FILTER_PREFIX...] [OPTIONS]
 
 SUITE_PATH is a test262 directory or .tar.xz archive. A prefix is relative to its test directory,
-as in built-ins/Array/from. The default is language, annexB, and built-ins without Temporal.
+as in built-ins/Array/from. The default is language, annexB and built-ins. Tests of proposals,
+proper tail calls and Temporal are left out.
 
+  --everything      leave nothing out, and by default run every directory
   --engine PATH     the command to test [target/release/smallblock]
   --flags FLAGS     more flags for it, separated by spaces
   --sample N        run N of the selected tests, evenly spaced
@@ -33,6 +35,7 @@ pub struct Options {
     pub jobs: NonZeroUsize,
     pub depth: usize,
     pub expectations: PathBuf,
+    pub everything: bool,
     pub update: bool,
     pub verbose: bool,
 }
@@ -49,6 +52,7 @@ impl Options {
             jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             depth: 2,
             expectations: repository_root().join("xtask/test262-expected-failures.txt"),
+            everything: false,
             update: false,
             verbose: false,
         };
@@ -63,6 +67,7 @@ impl Options {
                 "--jobs" => options.jobs = value(name, rest)?,
                 "--depth" => options.depth = value(name, rest)?,
                 "--expected" => options.expectations = value(name, rest)?,
+                "--everything" => options.everything = true,
                 "--update" => options.update = true,
                 "--verbose" => options.verbose = true,
                 "--help" => return Err(USAGE.into()),

@@ -5,11 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::metadata::Metadata;
+use super::options::Options;
 use crate::{Result, repository_root};
 
 const DEFAULT_PREFIXES: [&str; 3] = ["annexB/", "built-ins/", "language/"];
-/// Run only when a filter names it.
-const OPT_IN_PREFIX: &str = "built-ins/Temporal";
+/// Left out like the proposals: V8 has no proper tail calls either, and Temporal is not built yet.
+const OMITTED_FEATURES: [&str; 2] = ["tail-call-optimization", "Temporal"];
 
 pub struct Suite {
     root: PathBuf,
@@ -42,10 +44,18 @@ impl Suite {
         fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()).into())
     }
 
+    /// The features that are not in the standard yet, which the suite lists first.
+    fn proposals(&self) -> Vec<String> {
+        let list = fs::read_to_string(self.root.join("features.txt")).unwrap_or_default();
+        let proposals = list.lines().take_while(|line| !line.starts_with("## Standard language features"));
+        proposals.filter_map(|line| line.split('#').next()?.split_whitespace().next()).map(String::from).collect()
+    }
+
     /// The sorted names, relative to the test directory, of the tests to run.
-    pub fn select(&self, filters: &[String], sample: Option<NonZeroUsize>) -> Result<Vec<String>> {
+    pub fn select(&self, Options { filters, sample, everything, .. }: &Options) -> Result<Vec<String>> {
+        let defaults = if *everything { &[""][..] } else { &DEFAULT_PREFIXES };
         let prefixes =
-            if filters.is_empty() { DEFAULT_PREFIXES.to_vec() } else { filters.iter().map(String::as_str).collect() };
+            if filters.is_empty() { defaults.to_vec() } else { filters.iter().map(String::as_str).collect() };
         let mut tests = Vec::new();
         for prefix in prefixes {
             let before = tests.len();
@@ -56,6 +66,15 @@ impl Suite {
         }
         tests.sort_unstable();
         tests.dedup();
+        if !everything {
+            let proposals = self.proposals();
+            let is_omitted =
+                |feature: &&str| OMITTED_FEATURES.contains(feature) || proposals.iter().any(|it| it == feature);
+            // A test that cannot be read stays in, so that running it reports why.
+            tests.retain(|name| {
+                !self.test(name).is_ok_and(|source| Metadata::parse(&source).features.iter().any(is_omitted))
+            });
+        }
         match sample.map(NonZeroUsize::get) {
             Some(count) if count < tests.len() => {
                 Ok((0..count).map(|index| tests[index * tests.len() / count].clone()).collect())
@@ -68,9 +87,6 @@ impl Suite {
         for entry in fs::read_dir(self.root.join("test").join(directory))? {
             let entry = entry?;
             let name = format!("{directory}{}", entry.file_name().display());
-            if name == OPT_IN_PREFIX && !prefix.starts_with(OPT_IN_PREFIX) {
-                continue;
-            }
             if entry.file_type()?.is_dir() {
                 if name.starts_with(prefix) || prefix.starts_with(&name) {
                     self.walk(&format!("{name}/"), prefix, tests)?;

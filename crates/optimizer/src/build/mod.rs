@@ -441,9 +441,10 @@ impl<'a> Builder<'a> {
         for depth in self.environment.headers_written..self.activations.len() {
             let Activation { base, feedback, constructs, ref arguments, .. } = self.activations[depth];
             if let Some(count) = arguments.as_ref().map(Vec::len) {
-                let callee = base + usize::from(Reg::CALLEE.0);
                 self.write_link(depth - 1, base, constructs, count);
-                self.environment.words[callee].into_iter().for_each(|value| self.store_to_frame(callee, value));
+                for word in [Reg::CALLEE, Reg::THIS].map(|reg| base + usize::from(reg.0)) {
+                    self.environment.words[word].into_iter().for_each(|value| self.store_to_frame(word, value));
+                }
             }
             self.store_frame_field(base, Frame::FEEDBACK, Width::W32, feedback.offset().into());
         }

@@ -10,6 +10,7 @@ pub(super) struct CallSite {
     function: Function,
     receiver: Value,
     is_constructor: bool,
+    is_awaiting: bool,
     /// The receiver's class, if this is a method call.
     type_name: Option<String>,
     name: Option<String>,
@@ -19,6 +20,9 @@ pub(super) struct CallSite {
     line: u32,
     column: u32,
 }
+
+/// Set in the recorded offset of a function that is not running, but awaiting the frames above it.
+const AWAITING: i32 = 1 << 30;
 
 impl CallSite {
     pub const RECORD_VALUES: u32 = 3;
@@ -33,11 +37,18 @@ impl CallSite {
         [frame.callee().into(), receiver.unwrap_or(Value::UNDEFINED), place]
     }
 
+    pub fn record_awaiting(vm: &Vm, coroutine: Coroutine) -> Option<[Value; Self::RECORD_VALUES as usize]> {
+        let (callee, receiver, offset) = coroutine.suspended_frame(vm)?;
+        callee.as_function(vm)?.info(vm).user_script(vm)?;
+        Some([callee, receiver, Value::int(offset | AWAITING)])
+    }
+
     /// Reads the record at an index.
     pub fn at(vm: &mut Vm, trace: ValueArray, index: u32) -> JsResult<Option<CallSite>> {
         let [function, receiver, place] = [0, 1, 2].map(|field| trace.get(vm, index + field));
         let Some((function, place)) = function.as_function(vm).zip(place.as_int()) else { return Ok(None) };
-        let (info, is_constructor) = (function.info(vm), place < 0);
+        let (info, is_constructor, is_awaiting) = (function.info(vm), place < 0, place >= AWAITING);
+        let place = if is_awaiting { place - AWAITING } else { place };
         let Some(script) = info.script(vm) else { return Ok(None) };
         let position = info.position_of(vm, info.code_start(vm).wrapping_add(place.max(!place) as u32)).at;
         let (line, range) = script.line_at(vm, position)?;
@@ -46,6 +57,7 @@ impl CallSite {
             function,
             receiver,
             is_constructor,
+            is_awaiting,
             type_name: if is_constructor || is_global { None } else { type_name(vm, receiver) },
             name: Some(vm.describe_text(function.peek_name(vm))).filter(|name| !name.is_empty()),
             script,
@@ -84,6 +96,7 @@ impl CallSite {
             ("column", self.column.into()),
             ("position", self.position.into()),
             ("isConstructor", self.is_constructor.into()),
+            ("isAsync", self.is_awaiting.into()),
             ("isEval", (self.script.script_kind(vm) == ScriptKind::Eval).into()),
             ("text", text(vm, Some(&self.to_string()))?),
         ];
@@ -111,6 +124,9 @@ impl fmt::Display for CallSite {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let place = format!("{}:{}:{}", self.file, self.line, self.column);
         let name = self.name.as_deref().unwrap_or("<anonymous>");
+        if self.is_awaiting {
+            out.write_str("async ")?;
+        }
         match &self.type_name {
             _ if self.is_constructor => write!(out, "new {name} ({place})"),
             // A name such as `get size` or `[Symbol.iterator]` stands alone.

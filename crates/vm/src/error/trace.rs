@@ -36,13 +36,22 @@ impl Vm {
         }
         let is_constructor = |(frame, _): (Frame, u32)| Some(*frame.callee()) == constructor;
         let skipped = constructor.and_then(|_| self.frames().take(MAX_FRAMES as usize).position(is_constructor));
+        let is_full =
+            |trace: &List| (trace.len() - FIRST_FRAME) / CallSite::RECORD_VALUES >= limit.min(MAX_FRAMES) as u32;
         for (frame, pc) in self.frames().skip(skipped.map_or(0, |depth| depth + 1)) {
-            if (trace.len() - FIRST_FRAME) / CallSite::RECORD_VALUES >= limit.min(MAX_FRAMES) as u32 {
+            if is_full(&trace) {
                 break;
             }
             if frame.info(self).user_script(self).is_some() {
                 CallSite::record(self, frame, pc).into_iter().try_for_each(|value| trace.push(self, value))?;
             }
+        }
+        for depth in 0.. {
+            let Some(caller) = promise::awaiting_callers(self).nth(depth).filter(|_| !is_full(&trace)) else { break };
+            CallSite::record_awaiting(self, caller)
+                .into_iter()
+                .flatten()
+                .try_for_each(|value| trace.push(self, value))?;
         }
         trace.into_value_array(self).map(Value::cell)
     }

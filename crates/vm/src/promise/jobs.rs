@@ -113,7 +113,9 @@ fn react(vm: &mut Vm, reaction: Value, outcome: Outcome) -> JsResult<()> {
 #[inline]
 fn resume_async_function(vm: &mut Vm, coroutine: Coroutine, outcome: Outcome) -> JsResult<()> {
     let (Ok(argument) | Err(argument)) = outcome;
+    vm.roots.resumed = Some(coroutine.0);
     let resumed = coroutine.resume(vm, if outcome.is_ok() { Resume::Next } else { Resume::Throw }, argument);
+    vm.roots.resumed = None;
     // The function settles its own promise, unless there was no stack left to run it.
     let Err(reason) = attempt(vm, resumed)? else { return Ok(()) };
     match coroutine.0.slot(vm, Coroutine::DRIVER).as_object() {

@@ -203,3 +203,19 @@ pub fn take_unhandled_rejection(vm: &mut Vm) -> Option<Value> {
     vm.roots.rejections = rejections.0;
     Some(oldest?[0].as_object()?.slot(vm, OUTCOME))
 }
+
+/// The async functions that wait, each for the one before, on the one that the running job resumed.
+pub(crate) fn awaiting_callers(vm: &Vm) -> impl Iterator<Item = Coroutine> {
+    // Promises can wait for each other in a circle.
+    const MAX_LINKS: usize = 1000;
+    let only_waiter = |&link: &Object| {
+        let promise = match link.class(vm) {
+            Class::AsyncFunction => link.slot(vm, Coroutine::DRIVER).as_object()?,
+            _ => Some(link).filter(|link| link.class(vm) == Class::Promise)?,
+        };
+        let reaction = Some(promise.slot(vm, OUTCOME)).filter(|_| state(vm, promise) == PromiseState::Pending)?;
+        reaction.as_cell::<ValueArray>().map_or(reaction, |handlers| handlers.get(vm, 2)).as_object()
+    };
+    let links = std::iter::successors(vm.roots.resumed, only_waiter).skip(1).take(MAX_LINKS);
+    links.filter(|link| link.class(vm) == Class::AsyncFunction).map(Coroutine)
+}
