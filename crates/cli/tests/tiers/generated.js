@@ -23,7 +23,7 @@ function expression(depth) {
     () => `Math.${pick(["abs", "floor", "ceil", "sqrt", "clz32", "round"])}(${e()})`,
     () => `Math.${pick(["min", "max", "imul"])}(${e()}, ${e()})`,
     () => `${pick(["list", "ints", "words", "floats", "bytes", "text"])}[${index()}]`,
-    () => pick(["list.length", "ints.length", "o.method(i)", "o.computed", "(o instanceof Point)", "text.charCodeAt(i & 3)"]),
+    () => pick(["list.length", "ints.length", "list.pop()", "Array.isArray(a)", "o.method(i)", "o.computed", "(o instanceof Point)", "text.charCodeAt(i & 3)"]),
     () => `${pick(["twice", "risky", "rest", "forward", "meddle"])}(${e()}, ${e()})`,
     () => `new ${pick(["Point", "Derived"])}(${e()}, ${e()}).${pick(["p", "q", "computed", "method(1)"])}`,
     () => pick([`({ u: ${e()}, v: ${e()} }).u`, `[${e()}, ${e()}][${below(3)}]`, `(() => ${e()})()`, `twice.call(o, ${e()})`]),

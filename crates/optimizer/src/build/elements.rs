@@ -277,6 +277,19 @@ impl Builder<'_> {
         self.merge(done, |_| true);
     }
 
+    /// Fails unless the value is an ordinary array with a last element.
+    pub(super) fn pop(&mut self, value: Id) -> Id {
+        let array = self.require_kind(value, kind::ARRAY);
+        self.require_no_flags(array, shape_flags::SLOW_APPEND);
+        let operands = [self.load_word(array, Array::LENGTH, Class::LENGTH), self.graph.int(1)];
+        let last = self.pure(Op::Int(IntOp::Sub), Rep::Int32, &operands);
+        let (element, (elements, _)) = (self.dense_element(array, last), self.elements(array));
+        let hole = self.graph.value(Value::HOLE);
+        self.pure(Op::Store(ELEMENT, false), Rep::None, &[elements, hole, last]);
+        self.store_word(array, Array::LENGTH, Class::LENGTH, last);
+        element
+    }
+
     fn store_typed(&mut self, element_type: ElementType, array: Id, index: Id, value: Id) {
         let Some(datum) = datum_of(element_type) else { return };
         let value = match datum {

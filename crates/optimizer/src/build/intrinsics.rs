@@ -43,6 +43,10 @@ impl Builder<'_> {
                 });
                 longer
             }
+            ("ArrayPrototype.pop", []) if is_first_try && self.vm.holes_can_be_absent() => {
+                let receiver = self.boxed(call.this);
+                self.pop(receiver)
+            }
             ("StringPrototype.charCodeAt" | "StringPrototype.charAt", &[index]) if is_first_try => {
                 let (receiver, index) = (self.boxed(call.this), self.checked(index, Rep::Int32));
                 let string = self.require_type(receiver, TypeTest::String);
